@@ -1,0 +1,1 @@
+"""What learners see of an image: pyramids, patches and cuboids."""

@@ -1,0 +1,1 @@
+"""Readers and writers of images, points, templates and models."""

@@ -1,0 +1,1 @@
+"""Whole studies: pairing files into cases, batches, review state and measurements."""

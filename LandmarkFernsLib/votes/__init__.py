@@ -1,0 +1,1 @@
+"""From many votes to one position."""
