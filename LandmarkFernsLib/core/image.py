@@ -20,11 +20,13 @@ class Image:
         voxels: Intensities, indexed [k, j, i].
         index_to_lps: 4 x 4 affine from a voxel's (i, j, k) to the position of its centre.
         mm_per_unit: Millimetres in one LPS unit, or None if the image is uncalibrated.
+        reduction: How many of the file's own voxels lie along one of these, in the image plane.
     """
 
     voxels: np.ndarray
     index_to_lps: np.ndarray
     mm_per_unit: float | None = None
+    reduction: int = 1
 
     def __post_init__(self) -> None:
         voxels = self.voxels[np.newaxis] if self.voxels.ndim == 2 else self.voxels

@@ -1,0 +1,81 @@
+"""What all readers share: one-line errors that name the file, text, and numbers."""
+
+import math
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from ..core.errors import InputError
+from ..core.limits import MAX_LANDMARKS
+
+MAX_TEXT_BYTES = 256 * 1024**2
+
+_MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-", "."}
+_NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?")
+_LARGEST_NUMBER = 1e15
+
+
+class NotPoints(InputError):
+    """A table or JSON file holds something other than landmarks."""
+
+
+@contextmanager
+def naming(subject: object, *expected: type[Exception]) -> Iterator[None]:
+    """Turn bad input, and the `expected` errors of a library, into a line about `subject`."""
+    try:
+        yield
+    except InputError as error:
+        if str(error).startswith(f"{subject}: "):
+            raise
+        raise type(error)(f"{subject}: {error}") from error
+    except MemoryError as error:
+        raise InputError(f"{subject}: there is not enough memory to read it") from error
+    except (OSError, *expected) as error:
+        cause = getattr(error, "strerror", None) or str(error).strip() or type(error).__name__
+        raise InputError(f"{subject}: cannot be read: {cause.splitlines()[-1]}") from error
+
+
+def read_text(path: Path, errors: str = "strict") -> str:
+    """A UTF-8 file's text, with its line ends as they are."""
+    if path.stat().st_size > MAX_TEXT_BYTES:
+        raise InputError(f"it is larger than the limit of {MAX_TEXT_BYTES >> 20} MB")
+    try:
+        return path.read_bytes().decode("utf-8-sig", errors)
+    except UnicodeDecodeError as error:
+        raise InputError("it is not UTF-8 text; save it as UTF-8 (Excel: CSV UTF-8)") from error
+
+
+def is_missing(text: str) -> bool:
+    """Whether a cell is one of the ways to write "no value"."""
+    return text.strip().lower() in _MISSING
+
+
+def is_number(text: str) -> bool:
+    """Whether a cell is a number, with a decimal point or comma."""
+    return bool(_NUMBER.fullmatch(text.strip().replace("\N{MINUS SIGN}", "-")))
+
+
+def parse_number(text: str) -> float:
+    """A number with a decimal point or comma; NaN if it is missing."""
+    if is_missing(text):
+        return math.nan
+    if is_number(text):
+        value = float(text.replace("\N{MINUS SIGN}", "-").replace(",", "."))
+        if abs(value) < _LARGEST_NUMBER:
+            return value
+    raise InputError(f"{text.strip()[:40]!r} is not a usable number")
+
+
+def parse_length(text: str) -> float | None:
+    """A positive number; None if it is missing."""
+    value = parse_number(text)
+    if value <= 0:
+        raise InputError(f"{text.strip()!r} is not a positive length")
+    return None if math.isnan(value) else value
+
+
+def check_landmark_count(count: int) -> None:
+    """Refuse more landmarks than the limit."""
+    if count > MAX_LANDMARKS:
+        raise InputError(f"{count:,} landmarks are more than the limit of {MAX_LANDMARKS:,}")
