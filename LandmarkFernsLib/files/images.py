@@ -24,6 +24,7 @@ from .voxels import (
     image_from_sitk,
     open_sitk,
     sitk_affine,
+    sitk_array,
     sitk_calibration,
     sitk_size,
     sitk_voxels,
@@ -102,6 +103,16 @@ class ImageFile:
     def header(self) -> Image:
         """The image's size, frame and calibration, with blank voxels that take no memory."""
         return self._present(0.0, header_only=True)
+
+    def colours(self) -> np.ndarray | None:
+        """For display, a photograph's pixels as [k, j, i, rgb] on the grid of `load`; else None."""
+        if image_suffix(self.path) not in _PICTURES:
+            return None
+        with naming(self.path, RuntimeError):
+            reader = open_sitk(self.path)
+            if reader.GetDimension() != 2 or reader.GetNumberOfComponents() not in (3, 4):
+                return None
+            return sitk_array(reader.Execute())[np.newaxis, ..., :3]
 
     def mirror(self, landmarks: L) -> L:
         """Take points from the file's frame to that of `load`, or back. Unchanged if unmirrored."""

@@ -4,6 +4,7 @@ import json
 import math
 import zipfile
 import zlib
+from contextlib import suppress
 from dataclasses import asdict, fields
 from pathlib import Path
 from types import UnionType
@@ -133,10 +134,8 @@ def _typed(value: Any, hint: Any) -> Any:
         return value
     if isinstance(hint, UnionType) or (parts and origin not in (tuple, dict)):
         for part in sorted(parts, key=lambda part: part is not type(value)):
-            try:
+            with suppress(TypeError):
                 return _typed(value, part)
-            except TypeError:
-                continue
     elif origin is tuple and isinstance(value, list):
         kinds = parts[:1] * len(value) if parts[-1] is ... else parts
         return tuple(_typed(item, kind) for item, kind in zip(value, kinds, strict=True))

@@ -30,7 +30,9 @@ _IMAGE_COLUMNS = ("image", "image_name", "file", "filename", "file_name", "speci
 _LABEL_COLUMNS = ("label", "name", "landmark", "point", "lm")
 _MM_PER_UNIT = {"mm": 1.0, "um": 1e-3, "\N{GREEK SMALL LETTER MU}m": 1e-3, "cm": 10.0}
 _AXIS_WITH_UNIT = re.compile(rf"([lpsraxyz])_({'|'.join(_MM_PER_UNIT)}|px|pixels?)")
-_WIDE = re.compile(r"([xyz])[\W_]*(\d+)|([xyz])[\W_]+(.+)|(.*\d)([xyz])|(.+?)[\W_]+([xyz])", re.I)
+_WIDE = re.compile(
+    r"([xyz])[\W_]*(\d+)|([xyz])[\W_]+(.+)|(.*\d)([xyz])|(.+?)[\W_]+([xyz])", re.IGNORECASE
+)
 _TRUTH = {"": True, "1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
 _TITLE_ROWS = 10
 
@@ -156,10 +158,12 @@ def _wide_position(cells: list[str]) -> Position | None:
 
 
 def _bare_numbers(rows: list[Row]) -> PointSet:
-    """Two or three columns of numbers, perhaps after labels and under a header that tells nothing."""
+    """Two or three columns of numbers, perhaps with labels and a header that tells nothing."""
     if rows and not any(map(is_number, rows[0][1])):
         header, rows = rows[0][1], rows[1:]
-        if not all(re.fullmatch(r"\W*(v|x|col|column)?\W*\d*", h, re.I) for h in header[-2:]):
+        if not all(
+            re.fullmatch(r"\W*(v|x|col|column)?\W*\d*", h, re.IGNORECASE) for h in header[-2:]
+        ):
             rows = []
     labelled = any(not is_number(cells[0]) and not is_missing(cells[0]) for _, cells in rows)
     width = max((len(cells) for _, cells in rows), default=0)

@@ -74,9 +74,14 @@ class _Buffer:
         self._owner = SimpleITK.Image(image)
 
 
+def sitk_array(image: Any) -> np.ndarray:
+    """A SimpleITK image's own memory as an array."""
+    return np.asarray(_Buffer(image))
+
+
 def sitk_voxels(image: Any) -> np.ndarray:
     """The grey voxels of a SimpleITK image, indexed [k, j, i]."""
-    view = np.asarray(_Buffer(image))
+    view = sitk_array(image)
     voxels = to_grey(view, colour=view.ndim > image.GetDimension())
     return voxels.reshape(sitk_size(image)[::-1])
 

@@ -23,7 +23,9 @@ from .inventory import as_paths, images_near
 from .labels import arrange, listed
 from .pairing import Annotation, pair
 
-_UNSAFE = re.compile(r'[\x00-\x1f<>:"/\\|?*]|^\.|^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$))', re.I)
+_UNSAFE = re.compile(
+    r'[\x00-\x1f<>:"/\\|?*]|^\.|^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$))', re.IGNORECASE
+)
 _LONGEST_NAME = 60
 
 

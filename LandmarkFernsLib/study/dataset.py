@@ -53,8 +53,10 @@ def load_cases(
     notes, problems = list(inventory.notes), list(inventory.problems)
     read = []
     for entry in inventory.entries:
+        if not entry.annotation:
+            continue
         try:
-            read += [case_of(entry)] if entry.annotation else []
+            read.append(case_of(entry))
         except InputError as error:
             problems.append(str(error))
     if not read:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -84,10 +85,8 @@ def _dicom_images(folder: Path, paths: list[Path]) -> list[Path]:
     for sample in (paths[max(0, middle - 1) : middle + 1], paths):
         headers: dict[Path, DicomFile | None] = {}
         for path in sample:
-            try:
+            with suppress(InputError):  # It stays an image, whose reading will give the reason.
                 headers[path] = read_header(path)
-            except InputError:
-                continue  # It stays an image, whose reading will fail with the reason.
         if group_series(filter(None, headers.values())):
             return [folder]
     return [p for p in paths if headers.get(p, True) or (p.suffix and not _has_preamble(p))]

@@ -5,6 +5,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
+from operator import eq
 from pathlib import Path, PureWindowsPath
 
 from ..core.errors import InputError
@@ -152,8 +154,11 @@ def _match(
 def _nearness(place: Path, image: Path) -> tuple[int, int]:
     """How many folders two files share from the root, and how many names from the end."""
     first, second = place.parent.parts, image.parent.parts
-    shared = len(os.path.commonprefix([first, image.parts]))
-    return 2 * shared + (first == second), len(os.path.commonprefix([first[::-1], second[::-1]]))
+    return 2 * _shared(first, image.parts) + (first == second), _shared(first[::-1], second[::-1])
+
+
+def _shared(first: Sequence[str], second: Sequence[str]) -> int:
+    return sum(takewhile(bool, map(eq, first, second)))
 
 
 def _scans_below(images: Sequence[Path]) -> dict[Path, list[Path]]:
