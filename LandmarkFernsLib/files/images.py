@@ -1,7 +1,6 @@
 """Image files, read in the frame in which Slicer loads them."""
 
 import math
-import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TypeVar
@@ -15,11 +14,14 @@ from . import jpeg
 from .atomic import PathLike, atomic_path
 from .dicom import read_dicom_file, read_dicom_folder
 from .dicom_series import is_dicom
+from .nifti import read_nifti_voxels
 from .point_sets import transformed
-from .reading import naming
+from .reading import cause_of, naming
 from .stack import read_stack
+from .volume_checks import check_complete, stated_unit
 from .voxels import (
     blank_voxels,
+    grey_under_alpha,
     image_from_array,
     image_from_sitk,
     open_sitk,
@@ -145,11 +147,25 @@ class ImageFile:
         suffix = image_suffix(path)
         if suffix not in _VOLUMES and is_dicom(path):
             return read_dicom_file(path, header_only)
-        reader = open_sitk(path, _IMAGE_IO.get(suffix, ""))
-        size = sitk_size(reader)
-        voxels = blank_voxels(size) if header_only else sitk_voxels(reader.Execute())
-        mm_per_unit = sitk_calibration(reader) if suffix in _VOLUMES else None
-        return Image(voxels, sitk_affine(reader), mm_per_unit)
+        return _read_with_itk(path, suffix, header_only)
+
+
+def _read_with_itk(path: Path, suffix: str, header_only: bool) -> Image:
+    # ITK cannot open a grey PNG with transparency, and scrambles such a TIFF.
+    voxels = grey_under_alpha(path) if suffix in (".png", ".tif", ".tiff") else None
+    if voxels is not None and suffix == ".png":
+        return image_from_array(voxels)
+    reader = open_sitk(path, _IMAGE_IO.get(suffix, ""))
+    size = sitk_size(reader)
+    check_complete(path, suffix, reader)
+    if header_only:
+        voxels = blank_voxels(size)
+    elif suffix in (".nii", ".nii.gz"):
+        voxels = read_nifti_voxels(path, size)
+    if voxels is None:
+        voxels = sitk_voxels(reader.Execute())
+    mm_per_unit = sitk_calibration(reader) if suffix in _VOLUMES else None
+    return Image(voxels, sitk_affine(reader), stated_unit(path, suffix) or mm_per_unit)
 
 
 def _calibration(image: Image, pixel_size: float) -> float:
@@ -185,7 +201,7 @@ def write_image(path: PathLike, image: Image) -> None:
     import SimpleITK
 
     suffix = image_suffix(path)
-    if not suffix or re.match(r"\.(nhdr|mhd|hdr|img)", suffix):
+    if not suffix or suffix.startswith((".nhdr", ".mhd", ".hdr", ".img")):
         raise InputError(f"{path}: write an image as one file, such as .nrrd, .nii.gz or .png")
     axes = 2 if suffix in _PICTURES and image.dimension == 2 else 3
     result = SimpleITK.GetImageFromArray(image.voxels[0] if axes == 2 else image.voxels, False)
@@ -197,4 +213,4 @@ def write_image(path: PathLike, image: Image) -> None:
         try:
             SimpleITK.WriteImage(result, str(draft))
         except RuntimeError as error:
-            raise OSError(str(error).strip().splitlines()[-1]) from error
+            raise OSError(cause_of(error)) from error

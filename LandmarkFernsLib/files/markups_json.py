@@ -10,22 +10,22 @@ from ..core.errors import InputError
 from ..core.landmarks import Landmarks, Point, as_position
 from .point_ids import decode_ids, encode_ids
 from .point_sets import RAS_TO_LPS, PointSet, transformed
-from .reading import NotPoints, check_landmark_count, parse_number, read_text
+from .reading import MM_PER_UNIT, NotPoints, check_landmark_count, parse_number, read_text
 
 SCHEMA = (
     "https://raw.githubusercontent.com/slicer/slicer/master/Modules/Loadable/Markups/"
     "Resources/Schema/markups-schema-v1.0.3.json#"
 )
 
-_MM_PER_UNIT = {"mm": 1.0, "um": 1e-3, "\N{GREEK SMALL LETTER MU}m": 1e-3, "cm": 10.0, "m": 1e3}
 _POSITION_STATUSES = ("defined", "undefined", "preview", "missing")
 
 
 def read_markups_json(path: Path) -> list[PointSet]:
     """The points of all the file's point lists, as one set."""
+    text = read_text(path)
     try:
-        document = json.loads(read_text(path))
-    except (json.JSONDecodeError, RecursionError) as error:
+        document = json.loads(text)
+    except (ValueError, RecursionError) as error:
         raise InputError(f"it is not valid JSON: {error}") from error
     if not isinstance(document, dict) or "markups" not in document:
         raise NotPoints('it is not a Slicer markups file: it has no "markups"')
@@ -55,9 +55,9 @@ def _objects(parent: dict[str, Any], key: str) -> list[dict[str, Any]]:
 def _scale(markup: dict[str, Any]) -> float:
     units = markup.get("coordinateUnits") or "mm"
     name = str(units[0] if isinstance(units, list) else units).casefold()
-    if name not in _MM_PER_UNIT:
+    if name not in MM_PER_UNIT:
         raise InputError(f"its coordinateUnits are {name!r}; use mm or um")
-    return _MM_PER_UNIT[name]
+    return MM_PER_UNIT[name]
 
 
 def _to_lps(markup: dict[str, Any]) -> np.ndarray:

@@ -17,7 +17,7 @@ from ..core.errors import InputError
 from ..core.limits import MAX_MODEL_BYTES
 from ..core.stored import ModelInfo, StoredModel
 from .atomic import PathLike, atomic_write
-from .reading import MAX_TEXT_BYTES, check_landmark_count, naming
+from .reading import DEFLATE_RATIO, MAX_TEXT_BYTES, check_landmark_count, naming
 
 FORMAT = "LandmarkFerns model"
 VERSION = 1
@@ -27,7 +27,6 @@ _TYPES = {
     *("bool", "float16", "float32", "float64"),
     *(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)),
 }
-_DEFLATE_RATIO = 1032  # The most that deflate can achieve.
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError),
     *(ValueError, LookupError, TypeError, OverflowError),
@@ -77,7 +76,7 @@ def _read_archive(archive: zipfile.ZipFile, file_size: int) -> StoredModel:
         limit = MAX_TEXT_BYTES if entry.filename == _HEADER else MAX_MODEL_BYTES
         if entry.file_size > limit:
             raise InputError(f"the model is larger than the limit of {limit >> 20:,} MB")
-        require(entry.file_size <= _DEFLATE_RATIO * file_size, "it claims more than it holds")
+        require(entry.file_size <= DEFLATE_RATIO * file_size, "it claims more than it holds")
         require(entry.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED), "compression")
     with archive.open(_HEADER) as member:
         header = json.loads(member.read(archive.getinfo(_HEADER).file_size))

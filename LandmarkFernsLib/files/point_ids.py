@@ -112,12 +112,16 @@ def _carried_along(moved: Sequence[Point]) -> set[Point]:
     Nobody looked at those, and no hand moves several points by exactly one affine map.
     """
     before, now = as_array(p.predicted for p in moved), as_array(p.position for p in moved)
+    if 1 < len(moved) <= 4:  # Any four points fit an affine map, but not a rigid one.
+        first, second = (np.linalg.norm(xyz[:, np.newaxis] - xyz, axis=2) for xyz in (before, now))
+        if np.allclose(first, second, rtol=1e-7, atol=0):
+            return set(moved)
     source = np.column_stack([before, np.ones(len(moved))])
     kept = np.arange(len(moved))
     while len(kept) > max(2, len(moved) // 2):
         affine, _, rank, _ = np.linalg.lstsq(source[kept], now[kept], rcond=1e-9)
         misfit = np.abs(source[kept] @ affine - now[kept]).max(axis=1)
         if len(kept) > rank and misfit.max() <= 1e-7 * np.abs(now).max():
-            return {moved[index] for index in kept}
+            return {moved[index] for index in kept.tolist()}
         kept = kept[np.argsort(misfit)[: len(kept) - 1 - len(kept) // 20]]
     return set()

@@ -110,9 +110,8 @@ class PointSet:
     def _in_units_of(self, image: Image) -> Landmarks:
         """Slicer scales neither points nor image, so the image may be in micrometres too."""
         unscaled = transformed(self.landmarks, np.diag([1e3, 1e3, 1e3, 1]), 1e3)
-        if (image.distance_outside(unscaled.positions) < 0).mean() > 0.5 * np.isfinite(
-            unscaled.positions
-        ).mean():
+        outside = image.distance_outside(unscaled.positions)
+        if (outside < 0).sum() > (outside >= 0).sum():
             return replace(unscaled, mm_per_unit=1e-3)
         return self.landmarks
 

@@ -10,6 +10,7 @@ from ..core.landmarks import Landmarks, Point, Position, as_position
 from .point_ids import mark_corrections, with_history
 from .point_sets import Frame, PointSet, parse_frame
 from .reading import (
+    MM_PER_UNIT,
     NotPoints,
     check_landmark_count,
     is_missing,
@@ -28,11 +29,8 @@ COLUMNS = (
 _AXES = {"lps": Frame.LPS, "ras": Frame.RAS, "xyz": Frame.UNKNOWN, "xy": Frame.UNKNOWN}
 _IMAGE_COLUMNS = ("image", "image_name", "file", "filename", "file_name", "specimen", "case")
 _LABEL_COLUMNS = ("label", "name", "landmark", "point", "lm")
-_MM_PER_UNIT = {"mm": 1.0, "um": 1e-3, "\N{GREEK SMALL LETTER MU}m": 1e-3, "cm": 10.0}
-_AXIS_WITH_UNIT = re.compile(rf"([lpsraxyz])_({'|'.join(_MM_PER_UNIT)}|px|pixels?)")
-_WIDE = re.compile(
-    r"([xyz])[\W_]*(\d+)|([xyz])[\W_]+(.+)|(.*\d)([xyz])|(.+?)[\W_]+([xyz])", re.IGNORECASE
-)
+_AXIS_WITH_UNIT = re.compile(rf"([lpsraxyz])_({'|'.join(MM_PER_UNIT)}|px|pixels?)")
+_WIDE = re.compile(r"(?i)([xyz])[\W_]*(\d+)|([xyz])[\W_]+(.+)|(.*\d)([xyz])|(.+?)[\W_]+([xyz])")
 _TRUTH = {"": True, "1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
 _TITLE_ROWS = 10
 
@@ -68,7 +66,7 @@ def _one_row_a_point(header: list[str], rows: list[Row]) -> list[PointSet] | Non
     keys, scale = [column_key(heading) for heading in header], 1.0
     for column, key in enumerate(keys):
         if unit := _AXIS_WITH_UNIT.fullmatch(key):
-            keys[column], scale = unit[1], _MM_PER_UNIT.get(unit[2], 1.0)
+            keys[column], scale = unit[1], MM_PER_UNIT.get(unit[2], 1.0)
     axes = next((axes for axes in _AXES if set(axes) <= set(keys)), None)
     if axes is None:
         return None
@@ -161,9 +159,7 @@ def _bare_numbers(rows: list[Row]) -> PointSet:
     """Two or three columns of numbers, perhaps with labels and a header that tells nothing."""
     if rows and not any(map(is_number, rows[0][1])):
         header, rows = rows[0][1], rows[1:]
-        if not all(
-            re.fullmatch(r"\W*(v|x|col|column)?\W*\d*", h, re.IGNORECASE) for h in header[-2:]
-        ):
+        if not all(re.fullmatch(r"(?i)\W*(v|x|col|column)?\W*\d*", h) for h in header[-2:]):
             rows = []
     labelled = any(not is_number(cells[0]) and not is_missing(cells[0]) for _, cells in rows)
     width = max((len(cells) for _, cells in rows), default=0)

@@ -10,9 +10,17 @@ from ..core.errors import InputError
 from ..core.limits import MAX_LANDMARKS
 
 MAX_TEXT_BYTES = 256 * 1024**2
+DEFLATE_RATIO = 1032  # The most that deflate can achieve.
+MM_PER_UNIT = {
+    **dict.fromkeys(("um", "\N{GREEK SMALL LETTER MU}m", "micron", "microns"), 1e-3),
+    "mm": 1.0,
+    "cm": 10.0,
+    "m": 1e3,
+}
 
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-", "."}
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?")
+_ITK_NOISE = re.compile(r"\n\s*Reason:.*|(sitk::|ITK )ERROR: (\w+\(\w+\): )?")
 _LARGEST_NUMBER = 1e15
 
 
@@ -31,9 +39,16 @@ def naming(subject: object, *expected: type[Exception]) -> Iterator[None]:
         raise type(error)(f"{subject}: {error}") from error
     except MemoryError as error:
         raise InputError(f"{subject}: there is not enough memory to read it") from error
-    except (OSError, *expected) as error:
-        cause = getattr(error, "strerror", None) or str(error).strip() or type(error).__name__
-        raise InputError(f"{subject}: cannot be read: {cause.splitlines()[-1]}") from error
+    except Exception as error:
+        if not isinstance(error, (OSError, *expected)):
+            raise
+        raise InputError(f"{subject}: cannot be read: {cause_of(error)}") from error
+
+
+def cause_of(error: Exception) -> str:
+    """The one line of a library's error that says what happened."""
+    text = getattr(error, "strerror", None) or _ITK_NOISE.sub("", str(error)).strip()
+    return (text or type(error).__name__).splitlines()[-1]
 
 
 def read_text(path: Path, errors: str = "strict") -> str:

@@ -1,7 +1,9 @@
 """Images from arrays and from SimpleITK, without copying where they are grey already."""
 
 import math
+import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -62,6 +64,18 @@ def to_grey(array: np.ndarray, colour: bool) -> np.ndarray:
     return grey
 
 
+def grey_under_alpha(path: Path) -> np.ndarray | None:
+    """The pixels of a grey picture that has transparency; None for any other file."""
+    import PIL.Image
+
+    unreadable = (PIL.UnidentifiedImageError, PIL.Image.DecompressionBombError, ValueError)
+    warnings.filterwarnings("ignore", module="PIL")  # Remarks on tags and size; we have our limit.
+    with suppress(*unreadable), PIL.Image.open(path) as picture:
+        if picture.mode == "LA":
+            return np.array(picture.getchannel("L"))
+    return None
+
+
 class _Buffer:
     """Lends a SimpleITK image's memory to numpy, and keeps it alive for as long."""
 
@@ -106,7 +120,7 @@ def sitk_affine(header: Any) -> np.ndarray:
 
 
 def sitk_calibration(header: Any) -> float | None:
-    """Spacing counts as millimetres, except for a 2D image's default of 1 and dots per inch."""
+    """Spacing counts as millimetres, except for a 2D image's default of 1."""
     size, spacing = sitk_size(header), header.GetSpacing()
     in_plane = [step for step, count in zip(spacing, size, strict=False) if count > 1]
     return None if in_plane == [1.0, 1.0] else 1.0

@@ -24,7 +24,7 @@ from .labels import arrange, listed
 from .pairing import Annotation, pair
 
 _UNSAFE = re.compile(
-    r'[\x00-\x1f<>:"/\\|?*]|^\.|^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$))', re.IGNORECASE
+    r'(?i)[\x00-\x1f<>:"/\\|?*]|^\.|^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$))', re.IGNORECASE
 )
 _LONGEST_NAME = 60
 

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -12,6 +12,7 @@ from ..core.template import Template
 
 _AUTOMATIC = re.compile(r"(?:.*-)?(\d{1,9})(?:\.0+)?")
 _SHOWN = 6
+_FEW_FILES = 5
 
 
 @dataclass(frozen=True)
@@ -83,9 +84,7 @@ def _template_of(files: Sequence[Landmarks]) -> Template:
     key_sets = [frozenset(map(label_key, file.labels)) - {""} for file in files]
     frequency = Counter(key_sets)
     typical = max(range(len(files)), key=lambda n: (frequency[key_sets[n]], len(key_sets[n])))
-    # A label outside the typical set is a landmark if several files have it, and else a slip.
-    counts = Counter(key for keys in key_sets for key in keys)
-    wanted = key_sets[typical] | {key for key, count in counts.items() if count > 1}
+    wanted = key_sets[typical] | _further_landmarks(key_sets, key_sets[typical])
     fullest = next((n for n, keys in enumerate(key_sets) if keys >= wanted), typical)
     labels: dict[str, str] = {}
     descriptions: dict[str, str] = {}
@@ -95,6 +94,24 @@ def _template_of(files: Sequence[Landmarks]) -> Template:
                 labels.setdefault(key, point.label.strip())
                 descriptions[key] = descriptions.get(key) or point.description
     return Template(tuple(labels.values()), tuple(descriptions.values()))
+
+
+def _further_landmarks(key_sets: Sequence[frozenset[str]], typical: frozenset[str]) -> set[str]:
+    """Labels outside the typical set that are neither strays nor misspellings.
+
+    A stray is rare or has an automatic name. A misspelling is never seen beside the right word.
+    """
+    counts = Counter(key for keys in key_sets for key in keys - typical)
+    holders: dict[str, set[int]] = defaultdict(set)
+    for number, keys in enumerate(set(key_sets)):
+        for key in keys:
+            holders[key].add(number)
+    return {
+        key
+        for key, count in counts.items()
+        if (count > 1 or (len(key_sets) <= _FEW_FILES and not _AUTOMATIC.fullmatch(key)))
+        and all(holders[key] & holders[other] for other in typical)
+    }
 
 
 def arrange(landmarks: Landmarks, template: Template) -> Arranged:

@@ -20,6 +20,7 @@ from .labels import label_key
 
 _WORD = r"(lms?|landmarks?|points?|pts|fiducials?|fids?|afids|markups?|annotations?|manual|gt)"
 _AFFIX = re.compile(rf"([_\-. ]+{_WORD}\d*)+$|^{_WORD}[_\-. ]+")
+_DIGITS = re.compile(r"\d+")
 _OVERLAY = re.compile(r"[_\-. ](seg|segmentation|mask|labels?|labelmap)$", re.IGNORECASE)
 
 
@@ -142,13 +143,20 @@ def _match(
 ) -> tuple[Path, tuple[int, ...]] | None:
     for tier, name in enumerate(_names(annotation)):
         candidates = next(filter(None, (table.get(label_key(name)) for table in index)), None)
-        if candidates:
-            place = annotation.place
+        place = annotation.place
+        if candidates := [i for i in candidates or () if not _other_subject(place, i)]:
             ranked = sorted(((_nearness(place, i), i) for i in candidates), reverse=True)
             if len(ranked) > 1 and ranked[0][0] == ranked[1][0]:
                 return None
             return ranked[0][1], (-tier, *ranked[0][0])
     return None
+
+
+def _other_subject(place: Path, image: Path) -> bool:
+    """Whether two files part ways at folders such as `s4` and `s5`."""
+    fork = _shared(place.parent.parts, image.parent.parts)
+    names = [*place.parent.parts[fork : fork + 1], *image.parent.parts[fork : fork + 1]]
+    return len(names) == 2 and _DIGITS.sub("0", names[0]) == _DIGITS.sub("0", names[1])
 
 
 def _nearness(place: Path, image: Path) -> tuple[int, int]:

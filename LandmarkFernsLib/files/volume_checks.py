@@ -1,0 +1,64 @@
+"""What SimpleITK overlooks in a volume's file: that it is cut short, and NRRD's units."""
+
+import gzip
+import math
+import os
+import re
+import zlib
+from pathlib import Path
+from typing import Any
+
+from ..core.errors import InputError
+from .reading import DEFLATE_RATIO, MM_PER_UNIT, naming
+
+_NIFTI = (".nii", ".nii.gz", ".hdr", ".img", ".img.gz")
+_UNCOMPRESSED = (".gipl", ".gipl.gz", ".mrc", ".rec", ".pic", ".vtk")
+_DEFLATED = (".nrrd", ".mha", ".png")
+_NRRD_UNITS = re.compile(rb'^space units: *"([^"\n]*)"', re.MULTILINE)
+_HEADER_BYTES = 4096
+
+
+def check_complete(path: Path, suffix: str, reader: Any) -> None:
+    """Refuse a file that is too short for its header. ITK would fill in the rest unasked."""
+    count = math.prod(reader.GetSize())
+    if suffix in _NIFTI and reader.HasMetaDataKey("bitpix"):
+        bits, offset = (int(float(reader.GetMetaData(key))) for key in ("bitpix", "vox_offset"))
+        endings = (".img", ".img.gz") if suffix == ".hdr" else ()
+        data = next((p for p in map(path.with_suffix, endings) if p.exists()), path)
+        complete = _holds(data, offset + count * bits // 8)
+    elif suffix in _UNCOMPRESSED:
+        import SimpleITK
+
+        pixel = SimpleITK.Image([1, 1], reader.GetPixelID())
+        complete = _holds(path, count * pixel.GetSizeOfPixelComponent())
+    else:  # A PNG packs up to eight pixels in a byte.
+        complete = suffix not in _DEFLATED or count <= 8 * DEFLATE_RATIO * path.stat().st_size
+    if not complete:
+        shown = " x ".join(map(str, reader.GetSize()))
+        raise InputError(f"it is incomplete: too short for its {shown} voxels")
+
+
+def _holds(path: Path, needed: int) -> bool:
+    with path.open("rb") as file:
+        if file.read(2) != b"\x1f\x8b":
+            return path.stat().st_size >= needed
+        # A whole gzip stream ends with its length, which spares inflating it twice.
+        file.seek(-4, os.SEEK_END)
+        if needed > DEFLATE_RATIO * file.tell():
+            return False
+        if int.from_bytes(file.read(), "little") == needed % 2**32:
+            return True
+    with naming(path, zlib.error), gzip.open(path) as stream:
+        try:
+            return stream.seek(needed) == needed
+        except EOFError:
+            return False
+
+
+def stated_unit(path: Path, suffix: str) -> float | None:
+    """Millimetres in the unit that an NRRD file names. Slicer loads its numbers unscaled."""
+    if suffix not in (".nrrd", ".nhdr"):
+        return None
+    with path.open("rb") as file:
+        unit = _NRRD_UNITS.search(file.read(_HEADER_BYTES))
+    return MM_PER_UNIT.get(unit[1].decode(errors="replace").casefold()) if unit else None
