@@ -12,7 +12,7 @@ from ..core.landmarks import Landmarks
 
 Vector = Sequence[float]
 
-_SLAB_VOXELS = 2**20
+_SLAB_VOXELS = 2**16
 _NOISE = 25.0
 _WAVES = 6
 
@@ -50,9 +50,11 @@ def paint(solids: Iterable[Solid], size: Sequence[int], extent: Vector) -> Image
 
 
 class _Warp:
-    """Maps a subject's positions to the atlas's: a similarity, then smooth waves."""
+    """Maps a subject's positions to the atlas's: a similarity plus smooth waves."""
 
-    def __init__(self, random: np.random.Generator, dimension: int, degrees: float, width: float):
+    def __init__(
+        self, random: np.random.Generator, dimension: int, degrees: float, width: float
+    ) -> None:
         from scipy.spatial.transform import Rotation
 
         in_plane = np.arange(3) < dimension
@@ -69,19 +71,25 @@ class _Warp:
         self.amplitudes = 0.017 * wavelengths * swings
         self.phases = random.uniform(0, 2 * np.pi, _WAVES)
 
-    def _waves(self, points: np.ndarray) -> np.ndarray:
-        angles = (points @ self.frequencies.T + self.phases).astype(np.float32)
-        return np.asarray(np.sin(angles) @ self.amplitudes)
+    def to_atlas(self, *coordinates: np.ndarray) -> np.ndarray:
+        """Takes x, y and z as arrays that broadcast together, and stacks the result alike."""
 
-    def to_atlas(self, points: np.ndarray) -> np.ndarray:
-        posed = points @ self.linear.T + self.shift
-        return np.asarray(posed + self._waves(posed))
+        def dot(weights: np.ndarray, offset: float) -> np.ndarray:
+            terms = [np.float32(w * c) for w, c in zip(weights, coordinates, strict=True)]
+            return np.asarray(terms[0] + np.float32(offset) + terms[1] + terms[2])
+
+        mapped = np.stack(list(map(dot, self.linear, self.shift)))
+        for frequency, phase, amplitude in zip(
+            self.frequencies, self.phases, self.amplitudes, strict=True
+        ):
+            mapped += np.multiply.outer(amplitude.astype(np.float32), np.sin(dot(frequency, phase)))
+        return mapped
 
     def from_atlas(self, points: np.ndarray) -> np.ndarray:
-        posed = points
-        for _ in range(40):
-            posed = points - self._waves(posed)
-        return np.asarray(np.linalg.solve(self.linear, (posed - self.shift).T).T)
+        found = points
+        for _ in range(30):
+            found = found + np.linalg.solve(self.linear, points.T - self.to_atlas(*found.T)).T
+        return found
 
 
 def scan_subject(
@@ -97,16 +105,15 @@ def scan_subject(
     shading = random.uniform(-0.15, 0.15, 3) / (atlas.size * atlas.spacing)
     voxels = np.empty(atlas.voxels.shape, np.int16)
     step = max(1, _SLAB_VOXELS // voxels[0].size)
+    origin = atlas.index_to_lps[:3, 3]
     for first in range(0, len(voxels), step):
         slab = voxels[first : first + step]
-        points = atlas.to_lps(
-            np.indices(slab.shape).reshape(3, -1)[::-1].T + np.array([0, 0, first])
-        )
-        index = atlas.to_index(warp.to_atlas(points)).T[::-1]
-        values = map_coordinates(atlas.voxels, index, order=1, mode="nearest")
-        values *= gain * (1 + points @ shading)
-        values += _NOISE * random.standard_normal(len(values), np.float32)
-        slab[...] = values.reshape(slab.shape)
+        k, j, i = np.ogrid[first : first + len(slab), : slab.shape[1], : slab.shape[2]]
+        x, y, z = (origin[a] + atlas.spacing[a] * index for a, index in enumerate((i, j, k)))
+        index = ((warp.to_atlas(x, y, z).T - origin) / atlas.spacing).T
+        values = map_coordinates(atlas.voxels, index[::-1], order=1, mode="nearest")
+        values *= gain * (1 + shading[0] * x + shading[1] * y + shading[2] * z)
+        slab[...] = values + _NOISE * random.standard_normal(slab.shape, np.float32)
     positions = warp.from_atlas(np.array(list(landmarks.values()), float))
     annotation = Landmarks(Landmarks.from_positions(landmarks, positions).points, mm_per_unit=1.0)
     return Case(f"{name}{seed:03}", Image(voxels, atlas.index_to_lps, 1.0), annotation)

@@ -1,0 +1,49 @@
+"""Hands independent tasks to a Dask cluster, for archives that outgrow a machine."""
+
+import pickle
+import warnings
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, TypeVar
+
+from ..core.errors import InputError, LandmarkFernsError
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_CONNECT_SECONDS = 10
+_TASKS_PER_THREAD = 4
+
+
+def cluster_map(work: Callable[[T], R], items: Iterable[T], scheduler: str) -> Iterator[R]:
+    """Like `ordered_map`, on the workers of the Dask scheduler at this address."""
+    try:
+        from distributed import Client, KilledWorker
+    except ImportError as error:
+        raise InputError("a scheduler needs Dask: pip install 'landmarkferns[dask]'") from error
+    try:
+        client = Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"{scheduler}: no Dask scheduler answers ({error})") from error
+
+    with client:
+        # `work` holds the model. As a task's result it travels once to each worker, and unlike
+        # scattered data it is made again when a worker dies.
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            shared = client.submit(pickle.loads, pickle.dumps(work))
+        window = _TASKS_PER_THREAD * max(8, sum(client.nthreads().values()))
+        pending: deque[Any] = deque()
+        try:
+            for item in items:
+                pending.append(client.submit(_call, shared, pickle.dumps(item), pure=False))
+                if len(pending) > window:
+                    yield pending.popleft().result()
+            while pending:
+                yield pending.popleft().result()
+        except KilledWorker as error:
+            raise LandmarkFernsError(f"{scheduler}: a task keeps killing its worker") from error
+
+
+def _call(work: Callable[[Any], R], pickled_item: bytes) -> R:
+    return work(pickle.loads(pickled_item))
