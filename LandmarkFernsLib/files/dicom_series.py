@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ..core.errors import InputError
-from .reading import naming
+from .reading import MOST_VOXELS_PER_BYTE, naming
 
 _TAGS = [
     *("SeriesInstanceUID", "SeriesNumber", "SeriesDescription", "ImageType", "Modality"),
@@ -76,6 +76,8 @@ def read_header(path: Path) -> DicomFile | None:
         if not tags.get("Rows") or not tags.get("Columns"):
             return None
         frames = int(tags.get("NumberOfFrames") or 1)
+        if not 0 < frames * tags.Rows * tags.Columns <= MOST_VOXELS_PER_BYTE * path.stat().st_size:
+            raise InputError("it is too short for the pixels that its header claims")
         pixel = _per_frame(tags, "PixelMeasuresSequence", "PixelSpacing", 2)
         if pixel is None or not pixel.all():
             pixel = _per_frame(tags, "FramePixelDataPropertiesSequence", "ImagerPixelSpacing", 2)

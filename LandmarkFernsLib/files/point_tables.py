@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import dropwhile
 from pathlib import Path
 
 from ..core.errors import InputError
@@ -19,7 +20,7 @@ from .reading import (
     parse_length,
     parse_number,
 )
-from .tables import Row, column_key, format_table, read_rows
+from .tables import Row, check_separators, column_key, format_table, read_rows
 
 COLUMNS = (
     *("image", "label", "l", "p", "s", "state", "status", "radius", "mm_per_unit", "frame"),
@@ -37,16 +38,15 @@ _TITLE_ROWS = 10
 
 def read_point_table(path: Path) -> list[PointSet]:
     """The table's points, one set for each image that it names."""
-    rows = [row for row in read_rows(path) if not _is_comment(row[1])]
+    rows = read_rows(path)
     for start, (_, header) in enumerate(rows[:_TITLE_ROWS]):
         for layout in (_one_row_a_point, _one_row_an_image):
             if (sets := layout(header, rows[start + 1 :])) is not None:
+                check_separators(rows)
                 return sets
-    return [_bare_numbers(rows)]
-
-
-def _is_comment(cells: list[str]) -> bool:
-    return cells[0].startswith("#") and len(cells) < 3
+    found = _bare_numbers(list(dropwhile(lambda row: len(row[1]) == 1, rows)))
+    check_separators(rows)
+    return [found]
 
 
 def _records(header: list[str], rows: list[Row]) -> Iterator[Row]:
@@ -96,7 +96,7 @@ def _one_row_a_point(header: list[str], rows: list[Row]) -> list[PointSet] | Non
 
 
 def _point(label: str, values: dict[str, str], axes: str, scale: float) -> Point:
-    defined = values.get("defined", "").lower()
+    defined = values.get("defined", "").lower().removesuffix(".0")
     if defined not in _TRUTH:
         raise InputError(f"defined is {defined!r}; use 1 or 0")
     position = _position((values[axis] for axis in axes), scale) if _TRUTH[defined] else None
@@ -161,7 +161,8 @@ def _bare_numbers(rows: list[Row]) -> PointSet:
         header, rows = rows[0][1], rows[1:]
         if not all(re.fullmatch(r"(?i)\W*(v|x|col|column)?\W*\d*", h) for h in header[-2:]):
             rows = []
-    labelled = any(not is_number(cells[0]) and not is_missing(cells[0]) for _, cells in rows)
+    words = sum(not is_number(cells[0]) and not is_missing(cells[0]) for _, cells in rows)
+    labelled = 2 * words > len(rows)
     width = max((len(cells) for _, cells in rows), default=0)
     counting = [cells[0] for _, cells in rows] == [str(n + 1) for n in range(len(rows))]
     labelled |= counting and (width == 4 or (width == 3 and len(rows) > 2))

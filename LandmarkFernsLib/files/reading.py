@@ -11,6 +11,7 @@ from ..core.limits import MAX_LANDMARKS
 
 MAX_TEXT_BYTES = 256 * 1024**2
 DEFLATE_RATIO = 1032  # The most that deflate can achieve.
+MOST_VOXELS_PER_BYTE = 8 * DEFLATE_RATIO  # A blank picture of one bit a pixel.
 MM_PER_UNIT = {
     **dict.fromkeys(("um", "\N{GREEK SMALL LETTER MU}m", "micron", "microns"), 1e-3),
     "mm": 1.0,
@@ -20,6 +21,8 @@ MM_PER_UNIT = {
 
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-", "."}
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?")
+_GROUPED = re.compile(r"[+-]?\d{1,3}(?:(,)\d{3}(?:,\d{3})*\.\d+|(\.)\d{3}(?:\.\d{3})*,\d+)")
+_GROUP_SPACE = re.compile(r"(?<=\d)[\xa0\u202f\u2009'](?=\d{3}(?!\d))")
 _ITK_NOISE = re.compile(r"\n\s*Reason:.*|(sitk::|ITK )ERROR: (\w+\(\w+\): )?")
 _LARGEST_NUMBER = 1e15
 
@@ -68,7 +71,14 @@ def is_missing(text: str) -> bool:
 
 def is_number(text: str) -> bool:
     """Whether a cell is a number, with a decimal point or comma."""
-    return bool(_NUMBER.fullmatch(text.strip().replace("\N{MINUS SIGN}", "-")))
+    return bool(_NUMBER.fullmatch(_plain(text)))
+
+
+def _plain(text: str) -> str:
+    """Without a spreadsheet's typography, and without separators that can only be of thousands."""
+    text = _GROUP_SPACE.sub("", text.strip().replace("\N{MINUS SIGN}", "-"))
+    grouped = _GROUPED.fullmatch(text)
+    return text.replace(grouped[1] or grouped[2], "") if grouped else text
 
 
 def parse_number(text: str) -> float:
@@ -76,7 +86,7 @@ def parse_number(text: str) -> float:
     if is_missing(text):
         return math.nan
     if is_number(text):
-        value = float(text.replace("\N{MINUS SIGN}", "-").replace(",", "."))
+        value = float(_plain(text).replace(",", "."))
         if abs(value) < _LARGEST_NUMBER:
             return value
     raise InputError(f"{text.strip()[:40]!r} is not a usable number")

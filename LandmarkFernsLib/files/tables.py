@@ -5,6 +5,7 @@ import io
 import math
 import re
 from collections.abc import Iterable, Sequence
+from operator import contains
 from pathlib import Path
 
 from ..core.errors import InputError
@@ -15,25 +16,47 @@ Row = tuple[int, list[str]]
 """A line number and that line's cells."""
 
 _DELIMITERS = "\t;,|"
+_REMARK = re.compile(r"#|[`=~_*]{3}|---")
+_SUMMARIES = (("total",), ("sum",), ("average",), ("mean", "sd", "min", "max"))  # Last: ImageJ's.
+_DIGITS = re.compile(r"-?\d[\d.,]*")
+_THOUSANDS = re.compile(r"-?[1-9]\d?[.,]\d{3}")
 # Text that a spreadsheet would run, with any apostrophes that already guard it.
 _FORMULA = re.compile(r"'*(\s*[=+\-@\uff1d\uff0b\uff0d\uff20]|[\t\r])")
 
 
 def read_rows(path: Path) -> list[Row]:
-    """The rows of a table that hold anything, without padding."""
-    text = read_text(path)
-    rows = split_rows(re.sub(r"\Asep=.(?=\s)", "", text))
+    """The rows of a table, without padding, comments, rules or a closing summary."""
+    rows = split_rows(re.sub(r"\Asep=.(?=\s)", "", read_text(path)))
+    rows = [(line, cells) for line, cells in rows if len(cells) > 2 or not _REMARK.match(cells[0])]
+    for words in _SUMMARIES:
+        closing = [{cell.lower() for cell in cells[:2]} for _, cells in rows[1:][-len(words) :]]
+        if len(closing) == len(words) and all(map(contains, closing, words)):
+            del rows[-len(words) :]
     return [(line, [_unguarded(cell) for cell in cells]) for line, cells in rows]
 
 
+def check_separators(rows: Sequence[Row]) -> None:
+    """Refuse a number such as 1,283 where the other cells suggest that it is over a thousand."""
+    cells = [(line, cell) for line, row in rows for cell in row if _DIGITS.fullmatch(cell)]
+    hundreds = sum(len(cell.lstrip("-")) == 3 and cell[-2].isdigit() for _, cell in cells)
+    for mark, other in (",.", ".,"):
+        marked = [(line, cell) for line, cell in cells if mark in cell and other not in cell]
+        if marked and all(_THOUSANDS.fullmatch(cell) for _, cell in marked):
+            mixed = any(other in cell for _, cell in cells)
+            if mixed or (mark == "," and 2 * hundreds >= len(marked)):
+                line, cell = marked[0]
+                raise InputError(
+                    f"line {line}: in {cell!r} the {mark!r} may mark decimals or thousands; "
+                    "save the table without thousands separators"
+                )
+
+
 def split_rows(text: str) -> list[Row]:
-    """Split text at the delimiter that gives the most numbers, or else the most cells."""
+    """Split text at the delimiter that gives the most numbers, or else splits the most rows."""
 
     def merit(delimiter: str) -> tuple[int, int]:
         rows = [cells for _, cells in _split(text[:20_000], delimiter) if len(cells) > 1]
-        # Cutting "1,5;2,5" at its commas gives numbers too, but leaves the true delimiter inside.
-        cells = [cell for row in rows for cell in row]
-        return sum(any(map(is_number, row)) for row in rows), bool(cells) and len(rows)
+        return sum(is_number(cell) for row in rows for cell in row), len(rows)
 
     best = max(_DELIMITERS, key=merit)
     return _split(text, best if any(merit(best)) else " ")

@@ -100,13 +100,15 @@ def _with_comment(points: list[Point], comment: str, frame: Frame) -> tuple[Land
         ]
         return decode_ids(named, [str(row[2]) for row in stored["points"]]), Frame(stored["frame"])
     except (ValueError, LookupError, TypeError, RecursionError):
+        if '"predictions":false' in comment:
+            return Landmarks(tuple(points), notes=("its labels no longer fit its points",)), frame
         note = "its COMMENT= no longer fits its points, so all of them count as predictions"
         doubted = tuple(replace(point, state=State.PREDICTED) for point in points)
         return Landmarks(doubted, notes=(note,)), frame
 
 
 def format_tps(point_sets: Iterable[PointSet]) -> bytes:
-    """Specimens in their own frames, with -1 for each coordinate of an unplaced point."""
+    """Specimens in their own frames, with -1 -1 for an unplaced point, or NA in 3D."""
     lines = []
     for specimen in point_sets:
         landmarks, dimension = specimen.landmarks, specimen.dimension
@@ -115,6 +117,8 @@ def format_tps(point_sets: Iterable[PointSet]) -> bytes:
             row = [f"{value:.10g}" for value in (point.position or (-1, -1, -1))[:dimension]]
             if point.position and set(row) == {"-1"}:
                 row[0] = "-1.000000001"
+            elif not point.position and dimension == 3:
+                row = ["NA"] * 3  # geomorph cannot tell -1 from a volume's real negatives.
             lines.append(" ".join(row))
         values = {
             "IMAGE": specimen.image,
@@ -133,6 +137,7 @@ def _comment(specimen: PointSet) -> str:
         return ""
     pairs = zip(landmarks, encode_ids(landmarks), strict=True)
     stored = {
+        "predictions": any(point.state is not State.MANUAL for point in landmarks),
         "frame": specimen.frame.value,
         "points": [(p.label, p.description, i) for p, i in pairs],
     }

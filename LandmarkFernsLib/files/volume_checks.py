@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from ..core.errors import InputError
-from .reading import DEFLATE_RATIO, MM_PER_UNIT, naming
+from .reading import DEFLATE_RATIO, MM_PER_UNIT, MOST_VOXELS_PER_BYTE, naming
 
 _NIFTI = (".nii", ".nii.gz", ".hdr", ".img", ".img.gz")
 _UNCOMPRESSED = (".gipl", ".gipl.gz", ".mrc", ".rec", ".pic", ".vtk")
-_DEFLATED = (".nrrd", ".mha", ".png")
+_PACKED = (".nrrd", ".mha", ".png", ".bmp")
 _NRRD_UNITS = re.compile(rb'^space units: *"([^"\n]*)"', re.MULTILINE)
 _HEADER_BYTES = 4096
 
@@ -31,8 +31,8 @@ def check_complete(path: Path, suffix: str, reader: Any) -> None:
 
         pixel = SimpleITK.Image([1, 1], reader.GetPixelID())
         complete = _holds(path, count * pixel.GetSizeOfPixelComponent())
-    else:  # A PNG packs up to eight pixels in a byte.
-        complete = suffix not in _DEFLATED or count <= 8 * DEFLATE_RATIO * path.stat().st_size
+    else:
+        complete = suffix not in _PACKED or count <= MOST_VOXELS_PER_BYTE * path.stat().st_size
     if not complete:
         shown = " x ".join(map(str, reader.GetSize()))
         raise InputError(f"it is incomplete: too short for its {shown} voxels")

@@ -15,6 +15,7 @@ from ..core.image import Image
 from ..core.limits import MAX_VOXELS
 
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)  # As in JPEG, so all formats agree.
+_MEASURED_FORMATS = {"ITK_InputFilterName", "bitpix"}  # Tags of NRRD and MetaImage, and of NIfTI.
 
 
 def check_voxel_count(size: Sequence[int]) -> None:
@@ -128,10 +129,8 @@ def sitk_calibration(header: Any) -> float | None:
 
 def image_from_sitk(image: Any) -> Image:
     """An image that shares the memory of a SimpleITK image, unless that is in colour."""
-    # A picture that SimpleITK has read has only dots per inch for its spacing.
-    picture = image.GetDimension() == 2 and image.GetPixelIDTypeAsString().endswith(
-        "8-bit unsigned integer"
-    )
+    # A 2D image's spacing may be dots per inch, unless it was read from a format that has none.
+    picture = image.GetDimension() == 2 and not _MEASURED_FORMATS & set(image.GetMetaDataKeys())
     mm_per_unit = None if picture else sitk_calibration(image)
     return Image(sitk_voxels(image), sitk_affine(image), mm_per_unit)
 

@@ -1,5 +1,6 @@
 """The case table: one row a scan, naming its image and points."""
 
+import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -32,10 +33,17 @@ def read_case_table(path: Path, options: ImageOptions) -> list[CaseRow] | None:
         rows = read_rows(path)
         for start, (_, header) in enumerate(rows[:_TITLE_ROWS]):
             keys = [_SYNONYMS.get(key, key) for key in map(column_key, header)]
-            if "image" in keys and ("landmarks" in keys or set(keys) <= set(_COLUMNS)):
+            if _is_header(set(keys)):
                 body = [(line, cells) for line, cells in rows[start + 1 :] if cells != header]
                 return [_row(path.parent, line, keys, cells, options) for line, cells in body]
     return None
+
+
+def _is_header(keys: set[str]) -> bool:
+    """A table of points has an image column too, but coordinates beside it."""
+    coordinates = any(re.fullmatch(r"[lry](_.+|\d+)?|.*[_\d]y", key) for key in keys)
+    listing = keys == {"image"} or (len(keys & set(_COLUMNS)) > 1 and not coordinates)
+    return "image" in keys and ("landmarks" in keys or listing)
 
 
 def _row(

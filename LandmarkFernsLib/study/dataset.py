@@ -139,7 +139,9 @@ def _images_at(path: Path, options: ImageOptions) -> list[ImageFile]:
         return [ImageFile(path, options)]
     if (rows := read_case_table(path, options)) is not None:
         return [row.image for row in rows]
-    return [_calibrated(entry) for entry in take_inventory(path, options).entries]
+    inventory = take_inventory(path, options)
+    absent = [ImageFile(stray.place, options) for stray in inventory.strays if stray.place != path]
+    return [_calibrated(entry) for entry in inventory.entries] + absent
 
 
 def _calibrated(entry: Entry) -> ImageFile:

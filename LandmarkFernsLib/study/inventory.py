@@ -33,11 +33,13 @@ class Inventory:
 
     Attributes:
         problems: Annotations that were asked for but cannot be used.
+        strays: Annotations that pair with no image.
     """
 
     entries: list[Entry] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
+    strays: list[Annotation] = field(default_factory=list)
 
 
 def as_paths(paths: Paths) -> list[Path]:
@@ -141,7 +143,8 @@ def _pair_up(
         # Images that were given alone find their points beside them, where others' lie too.
         folders = dict.fromkeys(image.parent for image in images if image.parent not in roots)
         beside = [discover(folder, options, depth=0) for folder in folders]
-        searched = list(dict.fromkeys(images + [i for found in beside for i in found.images]))
+        others = [i for folder in folders for i in _discover_quietly(folder, options).images]
+        searched = list(dict.fromkeys(images + others))
         files = [path for found in beside for path in found.point_files]
         offered = [a for path in files for a in _annotations_if_any(path, frame, [])]
     claims = pair(searched, offered, roots)
@@ -149,7 +152,9 @@ def _pair_up(
         chosen = _choose(image, claims[image], inventory) if image in claims else None
         inventory.entries.append(Entry("", ImageFile(image, options), chosen))
     claimed = {a for groups in claims.values() for group in groups for a in group}
-    strays = [annotation for annotation in annotations if annotation not in claimed]
+    inventory.strays = strays = [
+        annotation for annotation in annotations if annotation not in claimed
+    ]
     inventory.notes += [stray.error for stray in strays if stray.error]
     if titles := [stray.title for stray in strays if not stray.error]:
         inventory.notes.append(f"No single image pairs with: {listed(titles)}")

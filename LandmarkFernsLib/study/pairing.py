@@ -23,6 +23,9 @@ _AFFIX = re.compile(rf"([_\-. ]+{_WORD}\d*)+$|^{_WORD}[_\-. ]+")
 _DIGITS = re.compile(r"\d+")
 _OVERLAY = re.compile(r"[_\-. ](seg|segmentation|mask|labels?|labelmap)$", re.IGNORECASE)
 
+_Namesakes = dict[Path | str, set[Path]]
+"""Images of one name, by each folder that they lie in or below, and by their own folder's name."""
+
 
 @dataclass(frozen=True, eq=False)
 class Annotation:
@@ -88,7 +91,7 @@ def pair(
         if match := _match(annotation, index):
             image, rank = match
             claims[image][_rank(annotation, rank)].append(annotation)
-        elif annotation.alone and not by_name_only:
+        elif annotation.alone and annotation.place == annotation.path and not by_name_only:
             strays.append(annotation)
     below = _scans_below(images) if strays else {}
     by_name = {i for i, c in claims.items() if any(a.by_a_person for g in c.values() for a in g)}
@@ -109,18 +112,21 @@ def _rank(annotation: Annotation, match: tuple[int, ...]) -> tuple:
     return bool(suffix), annotation.by_a_person, own_file, match, preference
 
 
-def _index(images: Sequence[Path]) -> list[dict[str, list[Path]]]:
+def _index(images: Sequence[Path]) -> list[dict[str, _Namesakes]]:
     """Images by file name, by stem, and by the names that their folders give them."""
-    index: list[dict[str, list[Path]]] = [defaultdict(list) for _ in range(3)]
+    index: list[dict[str, _Namesakes]] = [{}, {}, {}]
     for image in images:
-        index[0][label_key(image.name)].append(image)
-        index[1][label_key(image_stem(image))].append(image)
+        stem = image_stem(image)
         aliases = {qualified_name(image, folders) for folders in (1, 2, 3)}
         aliases.add(image.name.replace(".", "_"))
-        if not _OVERLAY.search(image_stem(image)):
+        if not _OVERLAY.search(stem):
             aliases.add(image.parent.name)
-        for alias in aliases:
-            index[2][label_key(alias)].append(image)
+        homes: list[Path | str] = [image, *image.parents, image.parent.name]
+        for table, names in zip(index, ([image.name], [stem], aliases), strict=True):
+            for name in names:
+                namesakes = table.setdefault(label_key(name), {})
+                for home in homes:
+                    namesakes.setdefault(home, set()).add(image)
     return index
 
 
@@ -139,17 +145,26 @@ def _names(annotation: Annotation) -> Iterator[str]:
 
 
 def _match(
-    annotation: Annotation, index: list[dict[str, list[Path]]]
+    annotation: Annotation, index: list[dict[str, _Namesakes]]
 ) -> tuple[Path, tuple[int, ...]] | None:
     for tier, name in enumerate(_names(annotation)):
-        candidates = next(filter(None, (table.get(label_key(name)) for table in index)), None)
+        found = next(filter(None, (table.get(label_key(name)) for table in index)), None)
         place = annotation.place
-        if candidates := [i for i in candidates or () if not _other_subject(place, i)]:
+        if candidates := [i for i in _closest(found, place) if not _other_subject(place, i)]:
             ranked = sorted(((_nearness(place, i), i) for i in candidates), reverse=True)
             if len(ranked) > 1 and ranked[0][0] == ranked[1][0]:
                 return None
             return ranked[0][1], (-tier, *ranked[0][0])
     return None
+
+
+def _closest(candidates: _Namesakes | None, place: Path) -> list[Path]:
+    """The few worth ranking, so that a thousand scans called `ct` pair quickly."""
+    if not candidates:
+        return []
+    near = next((candidates[folder] for folder in place.parents if folder in candidates), None)
+    alike = candidates.get(place.parent.name, set())
+    return list(near & alike or near) if near else list(alike or set().union(*candidates.values()))
 
 
 def _other_subject(place: Path, image: Path) -> bool:

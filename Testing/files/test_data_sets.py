@@ -122,6 +122,11 @@ def test_a_tps_file_names_its_images_and_calibrates_them(tmp_path):
     assert [case.image.load().mm_per_unit for case in overruled] == [5, 0.5]
 
 
+def test_an_image_that_a_tps_file_names_in_vain_is_listed_to_fail(tmp_path):
+    picture(tmp_path / "a.jpg")
+    assert [name for name, _ in find_images(text_file(tmp_path / "w.tps", WINGS))] == ["a", "b"]
+
+
 def test_a_table_of_unknown_frame_asks_for_it(tmp_path):
     picture(tmp_path / "a.png"), picture(tmp_path / "b.png")
     table = text_file(tmp_path / "all.csv", "id,X1,Y1\na.png,4,5\nb.png,6,7\n")

@@ -70,6 +70,11 @@ def test_a_slice_that_was_cut_short_is_named(tmp_path):
         ImageFile(tmp_path).load()
 
 
+def test_a_header_that_claims_too_much_is_refused_before_reading(tmp_path):
+    with pytest.raises(InputError, match="too short"):
+        ImageFile(dicom(tmp_path / "a.dcm", RAMP, Rows=60000, Columns=60000)).load()
+
+
 def test_a_monochrome1_radiograph_is_inverted_and_calibrated_by_its_detector(tmp_path):
     tags = DX | {"PhotometricInterpretation": "MONOCHROME1", "ImagerPixelSpacing": [0.2, 0.1]}
     image = ImageFile(dicom(tmp_path / "a.dcm", RAMP, **tags)).load()

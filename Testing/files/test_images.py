@@ -114,6 +114,17 @@ def test_colours_are_there_for_display_and_grey_is_their_luma(tmp_path):
     assert ImageFile(picture(tmp_path / "grey.png")).colours() is None
 
 
+@pytest.mark.parametrize(
+    ("suffix", "expected"), [(".tif", None), (".png", None), (".nrrd", 1), (".mha", 1), (".nii", 1)]
+)
+def test_a_2d_file_has_one_calibration_whoever_reads_it(tmp_path, suffix, expected):
+    image = SimpleITK.Image([8, 9], SimpleITK.sitkUInt16)
+    image.SetSpacing([0.1, 0.1])
+    SimpleITK.WriteImage(image, path := tmp_path / f"a{suffix}")
+    assert ImageFile(path).load().mm_per_unit == expected
+    assert image_from_sitk(SimpleITK.ReadImage(path)).mm_per_unit == expected
+
+
 def test_one_slice_is_2d_and_a_spacing_of_one_calibrates_nothing(tmp_path):
     write_image(path := tmp_path / "a.nrrd", image_from_array(np.ones((1, 8, 9), np.uint8)))
     assert (ImageFile(path).load().dimension, ImageFile(path).load().mm_per_unit) == (2, None)

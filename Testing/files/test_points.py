@@ -92,6 +92,8 @@ SAME_POINTS = {
     "slicer3.FCSV": "# name = old\na,-1.5,2,3,1,1\né,NA,NA,NA,1,1\n",
     "ras.csv": "label,r,a,s,defined\na,-1.5,2,3,1\né,0,0,0,0\n",
     "german.csv": "\ufeffPunkte;;;\r\n\r\nLabel;L;P;S;\r\na ;1,5;-2;3;\r\né;;;;\r\n;;;;\r\n",
+    "summed.csv": "# by Ann\nlabel,l,p,s,defined\na,1.5,-2,3,1.0\né,0,0,0,0.0\nTotal,1.5,-2,3,1\n",
+    "grouped.csv": 'label,l_um,p_um,s_um\na,"1,500.0","-2.000,0",3\xa0000\né\n',
     "quoted.csv": 'label,l,p,s\na,"1,5",\N{MINUS SIGN}2,3e0\né,NA,NA,NA\n',
     "units.tsv": "S (µm)\tname\tL (µm)\tP (µm)\n3000\ta\t1500\t-2000\n\té\n",
 }
@@ -109,6 +111,9 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, name):
         ("a.pts", "point\n1\n1 2\n", r"\.mrk\.json, \.json, \.fcsv, \.tps, \.csv"),
         ("a.csv", "label,x,y,z\na,1,2,3\n", "--frame"),
         ("a.csv", "label,l,p,s\na,1,5,2,3\n", "line 2 has 5 cells"),
+        ("a.csv", 'X,Y\n"1,283",970\n', "line 2: in '1,283' .* decimals or thousands"),
+        ("a.csv", "l;p;s\n1.283;2,5;3\n", "decimals or thousands"),
+        ("a.csv", "1,2,3\n#DIV/0!,5,6\n7,8,9\n", "line 2: '#DIV/0!'"),
         ("a.csv", "label,l,p,s\na,1,two,3\n", "line 2: 'two'"),
         ("a.csv", "label,l,p,s,state\na,1,2,3,maybe\n", "'maybe' is no state"),
         ("a.csv", "image,SNA,SNB\na,81,79\n", "no coordinate columns"),
@@ -169,10 +174,18 @@ def test_a_tps_comment_that_was_cut_short_leaves_no_point_an_annotation(tmp_path
     assert {p.state for p in read_point_sets(path)[0].landmarks} == {State.PREDICTED}
 
 
+def test_a_persons_points_outlast_a_tps_comment_that_was_cut_short(tmp_path):
+    write_points(path := tmp_path / "a.tps", Landmarks((Point("tip", (1, 2, 3)),)))
+    path.write_bytes(path.read_bytes()[:-9])
+    assert read_points(path, frame="lps").points == (Point("", (1, 2, 3)),)
+
+
 def test_imagej_counts_pixels_from_the_top(tmp_path):
     image = ImageFile(picture(tmp_path / "a.jpg", dpi=(254, 254)))
-    table = text_file(tmp_path / "a.csv", " ,Area,Mean,X,Y\n1,0,99,10,5\n")
-    assert read_points(table, image)["1"] == pytest.approx([1.0, 0.5, 0])
+    summary = "".join(f"{word},0,99,10,5\n" for word in ("Mean", "SD", "Min", "Max"))
+    table = text_file(tmp_path / "a.csv", " ,Area,Mean,X,Y\n1,0,99,10,5\n" + summary)
+    (point,) = read_points(table, image)
+    assert point.position == pytest.approx([1.0, 0.5, 0])
 
 
 @pytest.mark.parametrize("header", ["id,X1,Y1,X2,Y2", "file,1_x,1_y,2_x,2_y", "id,x.1,y.1,x.2,y.2"])
