@@ -30,7 +30,7 @@ _NAMES = {
     "study.frames": ("alignment",),
     "study.measurements": ("measure",),
     # The published parts, under their published names. These need numba.
-    "features.descriptors": ("LBP", "GaussianBinaryTests", "GaussLBP", "BRIEF", "cuboidalBRIEF"),
+    "features.binary_tests": ("LBP", "GaussianBinaryTests", "GaussLBP", "BRIEF", "cuboidalBRIEF"),
     "features.summed_area": ("SummedAreaTable",),
     "learners.regressors": (
         "RandomRegressionFerns",

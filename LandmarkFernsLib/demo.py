@@ -93,12 +93,13 @@ def _save(folder: OutputFolder, name: str, write: Callable[[Path], None]) -> Non
 def _picture(case: Case, prediction: Prediction) -> bytes:
     """All points on three projections, over three slices through one of them."""
     image, truth, found = case.image.load(), case.true_positions, prediction.best_guess
-    shown = prediction.labels.index("condyle_L")
+    shown = prediction.labels.index("sella")
+    region = np.array([(-70, -75, -70), (70, 75, 70)])  # The whole head.
     rows = [
-        ("projection", projections(image, truth, _VIEW_SIZE), slice(None)),
+        ("projection", projections(image, region, _VIEW_SIZE), slice(None)),
         (
-            "slice at condyle_L",
-            slices(image, truth, truth[shown], _VIEW_SIZE),
+            "slice through sella",
+            slices(image, region, truth[shown], _VIEW_SIZE),
             slice(shown, shown + 1),
         ),
     ]

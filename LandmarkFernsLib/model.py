@@ -19,8 +19,8 @@ from .core.template import Template
 from .files.atomic import PathLike
 from .files.images import ImageFile, ImageOptions, image_from_sitk
 from .files.model_file import read_model, write_model
-from .study.export import template_of
 from .study.predicting import PredictOptions
+from .study.protocol import template_of
 
 
 class Model:

@@ -40,7 +40,7 @@ def demo(options: Namespace, terminal: Terminal) -> Exit:
         result = run_demo(options.output, options.threads, terminal.progress)
     terminal.say(
         f"Trained on {result.training_cases} head phantoms in {result.train_seconds:.1f} s.",
-        f"Mean error on {len(result.evaluation.cases)} unseen ones: {result.evaluation.mean:.2f} mm",
+        f"Mean error on {len(result.evaluation.cases)} others: {result.evaluation.mean:.2f} mm",
         f"Mean error of the mean shape: {result.mean_shape_error:.2f} mm",
         f"One voxel: {result.voxel_size:.2f} mm",
         f"Picture: {result.picture}",
@@ -137,7 +137,7 @@ def check(options: Namespace, terminal: Terminal) -> Exit:
     """Look for annotation mistakes."""
     with terminal.explaining_compilation():
         findings = api.check(options.data, **_common(options, terminal))
-    terminal.say(*findings or ["No mistakes were found."])
+    terminal.say("\n".join(map(str, findings)) or "No mistakes were found.")
     return Exit.SOME_FAILED if findings else Exit.DONE
 
 

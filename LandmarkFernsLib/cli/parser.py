@@ -133,7 +133,7 @@ def build_parser() -> argparse.ArgumentParser:
         "--folds", type=_folds, default=5, metavar="K", help="5 by default; loo leaves one out"
     )
     crossval.add_argument("--method", default="auto", metavar="A,B", help="methods to compare")
-    grid = {"metavar": "NAME=V1,V2", "help": "values of a parameter to compare"}
+    grid: dict[str, Any] = {"metavar": "NAME=V1,V2", "help": "values of a parameter to compare"}
     crossval.add_argument("--grid", **_OPTIONS["--set"] | grid)
 
     check = command("check", "find annotation mistakes", "--seed --template --frame --threads")

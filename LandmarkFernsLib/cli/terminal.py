@@ -50,10 +50,10 @@ class Terminal:
         live = sys.stderr.isatty()
         waited = time.monotonic() - self._shown_at
         pause = _SECONDS_BETWEEN_REDRAWS if live else _SECONDS_BETWEEN_LOG_LINES
-        if activity == self._activity and waited < pause:
+        if not total or (activity == self._activity and waited < pause):
             return
         self._activity, self._shown_at = activity, time.monotonic()
-        text = f"{activity}: {done} of {total}"
+        text = f"{activity}: {done} of {total}" if done else f"{activity}..."
         if not live:
             self.warn(text)
             return

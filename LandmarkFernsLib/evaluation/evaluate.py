@@ -10,8 +10,8 @@ from ..core.landmarks import Prediction
 from ..core.progress import Progress, silent
 from ..core.stored import StoredModel
 from ..core.template import Template
-from ..study.export import template_of
 from ..study.predicting import UNRECOGNISED, Failure, PredictOptions, predict_each
+from ..study.protocol import template_of
 from .metrics import Evaluation
 
 

@@ -130,10 +130,10 @@ def _curves(evaluations: Sequence[Evaluation]) -> str:
         corners = np.column_stack([left + width * along, bottom - height * shares])
         lap, colour = divmod(number, len(_COLOURS))
         pen = f'stroke="{_COLOURS[colour]}" stroke-dasharray="6 {3 * lap}"'
-        y = bottom + 56 + 20 * number
+        row = bottom + 56 + 20 * number
         parts += [
             f'<polyline {pen} points="{" ".join(f"{v:.1f}" for v in corners.flat)}"/>',
-            f'<polyline {pen} points="{left} {y} {left + 30} {y}"/>',
-            f'<text x="{left + 38}" y="{y + 4}">{escape(evaluation.name)}</text>',
+            f'<polyline {pen} points="{left} {row} {left + 30} {row}"/>',
+            f'<text x="{left + 38}" y="{row + 4}">{escape(evaluation.name)}</text>',
         ]
     return f"{''.join(parts)}</svg>"

@@ -83,6 +83,9 @@ def _atlas(dimension: int, size: int) -> Image:
 def _solids() -> Iterator[Solid]:
     yield Solid(_SOFT, (0, 22, -40), (40, 42, 30), (0, 30, -140))
     yield Solid(_SOFT, (0, -26, -34), (56, 52, 54))
+    yield Solid(_SOFT, (0, -14, -40), (60, 46, 46))
+    yield Solid(_SOFT, (0, -50, -64), (32, 23, 21))
+    yield Solid(_SOFT, (0, 4, -10), (62, 44, 44))
     yield Solid(_SOFT, (0, 5, 26), (68, 84, 66))
     yield Solid(_SOFT, (0, -66, 6), 9, (0, -82, -18))
     yield Solid(_BONE, (0, 5, 28), (62, 77, 58))

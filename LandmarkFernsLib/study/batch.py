@@ -1,7 +1,8 @@
 """Predicting a whole study into a folder, doing only what is missing or out of date."""
 
+import filecmp
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,12 +12,14 @@ from ..core.landmarks import Prediction
 from ..core.progress import Progress, silent
 from ..core.stored import StoredModel
 from ..files.atomic import PathLike
-from ..files.images import ImageFile, image_stem
+from ..files.images import ImageFile, ImageOptions, image_stem
 from ..files.points import format_points
-from .export import Export, ExportOptions, rebuild, remember_protocol
+from .discovery import numbered_apart, qualified_name
+from .export import Export, ExportOptions, rebuild
 from .output_folder import Facts, OutputFolder
 from .predicting import UNRECOGNISED, Failure, PredictOptions, predict_each
-from .results import Results, image_facts, point_files, read_results
+from .protocol import mean_shape_in, remember_protocol
+from .results import image_facts, images_of, point_files, read_results
 
 _VOXEL_FILES = (".raw", ".zraw", ".raw.gz", ".img", ".img.gz")
 
@@ -44,9 +47,12 @@ def predict_folder(
 ) -> Batch:
     """Write each (name, image)'s point file as soon as it is known, and then the tables."""
     folder, batch = OutputFolder(output, export.overwrite), Batch()
-    remember_protocol(folder, export.template, model.info)
+    if export.template:
+        mean_shape_in(export.template, model.info.labels, model.info.mean_shape_lps)
+    earlier = images_of(folder, ImageOptions())
+    scans = _named_beside(earlier, scans)
     suffix = ".fcsv" if export.format == "fcsv" else ".mrk.json"
-    existing = point_files(folder.path, dict(scans))
+    existing = point_files(folder.path, earlier | dict(scans))
     due: list[tuple[str, ImageFile]] = []
     origins: dict[str, Facts] = {}
     for name, image in scans:
@@ -66,6 +72,8 @@ def predict_folder(
         if isinstance(answer, Failure):
             failures.append(answer)
         elif _save(folder, name + suffix, image.mirror(answer), origins[name]):
+            if not batch.predicted:
+                remember_protocol(folder, export.template, model.info)
             batch.predicted.append(name)
             for path in existing.get(name, ()):
                 if path.name != name + suffix and not folder.is_protected(path.name):
@@ -77,11 +85,44 @@ def predict_folder(
             f"no scan could be predicted; {failures[0]}" if scans[1:] else str(failures[0])
         )
 
-    results: Results = read_results(folder, images=dict(scans), progress=progress)
+    results = read_results(folder, images=dict(scans), progress=progress)
     unrecognised = [s.name for s in results.scans if not s.recognised and s.name in origins]
     results.failures[:0] = [*failures, *(Failure(name, UNRECOGNISED) for name in unrecognised)]
     vars(batch).update(vars(rebuild(folder, results, export, model.info, progress)))
     return batch
+
+
+def _named_beside(
+    earlier: Mapping[str, ImageFile], scans: Sequence[tuple[str, ImageFile]]
+) -> list[tuple[str, ImageFile]]:
+    """Over several runs, a scan keeps its name, and never takes that of another scan."""
+    owners = {name.casefold(): image for name, image in earlier.items()}
+    known_as = {_identity(image): name for name, image in earlier.items()}
+    taken = [*earlier, *(name for name, _ in scans)]
+    names = []
+    for name, image in scans:
+        owner = owners.get(name.casefold())
+        if owner and _identity(owner) == _identity(image):
+            names.append(name if name in earlier else known_as[_identity(image)])
+        elif _identity(image) in known_as:
+            names.append(known_as[_identity(image)])
+        elif owner and not _is_copy(owner.path, image.path):
+            taken.append(numbered_apart([*taken, qualified_name(image.path, 1)])[-1])
+            names.append(taken[-1])
+        else:
+            names.append(name)
+    return list(zip(numbered_apart(names), (image for _, image in scans), strict=True))
+
+
+def _identity(image: ImageFile) -> tuple[Path, str | None]:
+    return image.path.resolve(), image.options.series
+
+
+def _is_copy(first: Path, second: Path) -> bool:
+    """Detached headers can be alike while their voxels differ."""
+    if not (first.is_file() and second.is_file()) or len(_files_of(first)) > 1:
+        return False
+    return first != second and filecmp.cmp(first, second, shallow=False)
 
 
 def _origin(model: StoredModel, image: ImageFile, options: PredictOptions, folder: Path) -> Facts:
@@ -98,14 +139,16 @@ def _origin(model: StoredModel, image: ImageFile, options: PredictOptions, folde
 def _stamp(path: Path) -> list[int] | None:
     """Changes when the image does: the count, total size and times of its files."""
     with suppress(OSError):
-        if path.is_dir():
-            files = [file for file in path.iterdir() if not _may_be_output(file)]
-        else:
-            beside = (path.with_name(image_stem(path) + suffix) for suffix in _VOXEL_FILES)
-            files = [path, *filter(Path.exists, beside)]
-        stats = [file.stat() for file in files]
+        stats = [file.stat() for file in _files_of(path)]
         return [len(stats), sum(s.st_size for s in stats), sum(s.st_mtime_ns for s in stats)]
     return None
+
+
+def _files_of(path: Path) -> list[Path]:
+    if path.is_dir():
+        return [file for file in path.iterdir() if not _may_be_output(file)]
+    beside = (path.with_name(image_stem(path) + suffix) for suffix in _VOXEL_FILES)
+    return [path, *filter(Path.exists, beside)]
 
 
 def _may_be_output(path: Path) -> bool:

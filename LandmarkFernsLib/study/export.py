@@ -1,10 +1,7 @@
 """Tables, TPS, transforms and the report, always rebuilt from the current point files."""
 
-import json
-from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -13,17 +10,17 @@ from ..core.landmarks import Landmarks
 from ..core.progress import Progress, silent, tracked
 from ..core.stored import ModelInfo
 from ..core.template import Template
-from ..files.atomic import PathLike, write_bytes
+from ..files.atomic import PathLike
 from ..files.images import ImageFile, ImageOptions
 from ..files.point_sets import PointSet
 from ..files.points import format_point_sets, format_points, points_suffix, tps_specimen
-from ..files.reading import naming
 from ..files.tables import format_table
 from .frames import alignment, transform_file_text
 from .labels import arrange, common_template, listed
 from .measurements import measure
-from .output_folder import IN_THE_WAY, PRIVATE_FOLDER, OutputFolder
+from .output_folder import IN_THE_WAY, OutputFolder
 from .predicting import Failure
+from .protocol import remember_protocol
 from .report import REPORT_NAME, Card, gallery, listing, page
 from .results import Results, StudyScan, read_results
 
@@ -63,13 +60,6 @@ class Export(Results):
 
     written: list[Path] = field(default_factory=list)
     backups: list[Path] = field(default_factory=list)
-
-
-def template_of(info: ModelInfo) -> Template:
-    """The template that a model was trained with, or else its labels as one."""
-    if info.template is None:
-        return Template(info.labels, info.descriptions)
-    return Template.from_json(info.template)
 
 
 def export_folder(
@@ -121,43 +111,6 @@ def rebuild(
     export.failures += [Failure(path.name, IN_THE_WAY) for path in folder.kept[first_kept:]]
     export.written, export.backups = folder.written[first_written:], folder.backups
     return export
-
-
-@dataclass(frozen=True)
-class Protocol:
-    """What a folder remembers of its model and template, so that `export` needs neither."""
-
-    template: Template | None
-    mean_shape: Landmarks | None
-
-
-def remember_protocol(
-    folder: OutputFolder, template: Template | None, info: ModelInfo | None
-) -> Protocol:
-    """Update the folder's record with whichever is given, and return the whole."""
-    path = folder.path / PRIVATE_FOLDER / "protocol.json"
-    with naming(path, ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        before: Mapping[str, Any] = json.loads(path.read_bytes()) if path.exists() else {}
-        values = dict(before)
-        if info is not None:
-            own = template_of(info).to_json()
-            if own != values.get("model_template"):
-                values.pop("template", None)
-            values |= {"model_template": own, "labels": list(info.labels)}
-            values["mean_shape_lps"] = [list(position) for position in info.mean_shape_lps]
-        if template is not None:
-            values["template"] = template.to_json()
-        chosen = values.get("template", values.get("model_template"))
-        template = Template.from_json(chosen) if chosen else None
-        shape = None
-        if template and "labels" in values:
-            shape = Landmarks.from_positions(values["labels"], values["mean_shape_lps"])
-    if template and shape:
-        with naming("the template does not fit the model"):
-            shape = arrange(shape, template).landmarks
-    if values != before:
-        write_bytes(path, json.dumps(values).encode())
-    return Protocol(template, shape)
 
 
 def _arrange_scans(scans: list[StudyScan], template: Template, export: Export) -> None:

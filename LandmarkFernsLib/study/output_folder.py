@@ -65,6 +65,11 @@ class OutputFolder:
         """What was last recorded with this file, edited since or not."""
         return self._latest.get(name, {})
 
+    def amend(self, name: str, facts: Facts) -> None:
+        """Add to a file's latest facts, without claiming the file."""
+        if (amended := self.latest_facts(name) | facts) != self.latest_facts(name):
+            self._record(name, "", amended)
+
     def is_protected(self, name: str) -> bool:
         """Whether a person made or edited this file."""
         return (self.path / name).exists() and self.facts(name) is None

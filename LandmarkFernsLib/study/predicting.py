@@ -9,7 +9,7 @@ from ..core.engine import current_engine
 from ..core.errors import InputError
 from ..core.image import ImageSource
 from ..core.landmarks import Prediction
-from ..core.parallel import ordered_map
+from ..core.parallel import ordered_map, thread_count
 from ..core.progress import Progress, tracked
 from ..core.stored import StoredModel
 from .scheduling import cluster_map
@@ -44,6 +44,7 @@ class PredictOptions:
     scheduler: str | None = None
 
     def __post_init__(self) -> None:
+        thread_count(self.threads)
         if self.tolerance is not None and not self.tolerance > 0:
             raise InputError(f"the tolerance must be a positive length, not {self.tolerance}")
 

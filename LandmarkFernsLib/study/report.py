@@ -102,13 +102,13 @@ def _figures(card: Card) -> str:
         raise InputError("Its image was not found.")
     points = card.landmarks.points
     shown = as_array(p.position or (p.predicted if needs_review(p) else None) for p in points)
-    placed = np.flatnonzero(np.isfinite(shown[:, 0]))
-    span = np.ptp(shown[placed], axis=0).max() if len(placed) else 0
+    placed: list[int] = np.flatnonzero(np.isfinite(shown[:, 0])).tolist()
+    span = np.ptp(shown[placed], axis=0).max() if placed else 0
     image = card.image.load(span / _FLAT_SIZE)
     if image.dimension == 2:
         return _figure([flat_view(image, _FLAT_SIZE)], card, shown, placed, "")
     figures = _figure(projections(image, shown, _VOLUME_SIZE), card, shown, placed, "")
-    if len(placed):
+    if placed:
         worst = max(placed, key=lambda n: (needs_review(points[n]), points[n].radius or 0))
         caption = f"Slices through {points[worst].label}, the least sure point"
         cuts = slices(image, shown, shown[worst], _VOLUME_SIZE)

@@ -15,7 +15,7 @@ from ..files.atomic import PathLike
 from ..files.images import ImageFile, ImageOptions
 from ..files.points import ONE_SPECIMEN, points_stem, points_suffix, read_point_sets, read_points
 from ..files.reading import NotPoints
-from .discovery import discover, unique_names
+from .discovery import MAX_DEPTH, discover, unique_names
 from .output_folder import Facts, OutputFolder
 from .pairing import Annotation, pair
 from .predicting import Failure
@@ -66,7 +66,8 @@ def image_facts(image: ImageFile, folder: Path) -> Facts:
 def _recorded_image(facts: Facts, folder: Path) -> ImageFile | None:
     with suppress(LookupError, TypeError, ValueError):
         values = facts["image"]
-        for path in (folder / place for place in values["path"]):
+        for place in values["path"]:
+            path = Path(os.path.normpath(folder.resolve() / place))
             if path.exists():
                 return ImageFile(
                     **values | {"path": path, "options": ImageOptions(**values["options"])}
@@ -99,6 +100,23 @@ def _holds_one_specimen(path: Path) -> bool:
     return points_suffix(path) in ONE_SPECIMEN
 
 
+def images_of(folder: OutputFolder, options: ImageOptions, depth: int = 0) -> dict[str, ImageFile]:
+    """The images of a folder's point files, by name: those recorded, and those that lie there."""
+    own = [path for paths in point_files(folder.path, {}, depth).values() for path in paths]
+    images = {
+        points_stem(path): image
+        for path in own
+        if (image := _recorded_image(folder.latest_facts(path.name), folder.path))
+    }
+    inside = discover(folder.path, options, depth).images if folder.path.is_dir() else []
+    if not depth and any(points_stem(path) not in images for path in own):
+        with suppress(InputError):  # Beside folders of slices lies whatever else the user keeps.
+            inside += [p for p in discover(folder.path, options, 1).images if p.is_dir()]
+        inside = list(dict.fromkeys(inside))
+    pairs = zip(unique_names(inside), inside, strict=True)
+    return {name: ImageFile(path, options) for name, path in pairs} | images
+
+
 def read_results(
     folder: OutputFolder | PathLike,
     options: ImageOptions | None = None,
@@ -115,29 +133,20 @@ def read_results(
     options = options or ImageOptions()
     if not folder.path.is_dir():
         raise InputError(f"{folder.path}: there is no such folder")
-    own = [path for paths in point_files(folder.path, {}).values() for path in paths]
-    depth = 0 if own else 3
-    inside = discover(folder.path, options, depth + 1).images
-    known = {
-        n: ImageFile(path, options) for n, path in zip(unique_names(inside), inside, strict=True)
-    }
-    for path in own:
-        if image := _recorded_image(folder.latest_facts(path.name), folder.path):
-            known[points_stem(path)] = image
-    known |= images or {}
+    depth = 0 if point_files(folder.path, {}) else MAX_DEPTH
+    known = images_of(folder, options, depth) | dict(images or {})
     results, files = Results(), point_files(folder.path, known, depth)
     for name, paths in tracked(files.items(), "Reading the points", len(files), progress):
         # What a person made or edited outranks a prediction.
-        chosen, *others = [
-            p for p in paths if len(paths) > 1 and folder.is_protected(p.name)
-        ] or paths[:1]
+        personal = [path for path in paths if paths[1:] and folder.is_protected(path.name)]
+        chosen, *others = personal or paths[:1]
         if others:
             results.notes.append(f"{name}: took {chosen.name}, and passed over {others[0].name}")
         image = known.get(name)
         if image and options.pixel_size:
             image = replace(image, options=replace(image.options, pixel_size=options.pixel_size))
         try:
-            results.scans.append(_read_scan(name, image, chosen, folder.latest_facts(chosen.name)))
+            results.scans.append(_read_scan(name, image, chosen, folder))
         except NotPoints:
             continue
         except InputError as error:
@@ -145,13 +154,17 @@ def read_results(
     return results
 
 
-def _read_scan(name: str, image: ImageFile | None, path: Path, facts: Facts) -> StudyScan:
-    landmarks = read_points(path, image)
-    # A scale in an edited file was set with the ruler, unless it is the one that was written.
-    ruled = landmarks.mm_per_unit not in (None, facts.get("mm_per_unit")) and bool(facts)
-    if image and not ruled and (image.options.pixel_size or not landmarks.mm_per_unit):
+def _read_scan(name: str, image: ImageFile | None, path: Path, folder: OutputFolder) -> StudyScan:
+    landmarks, facts = read_points(path, image), folder.latest_facts(path.name)
+    in_file = landmarks.mm_per_unit
+    set_with_ruler = in_file not in (None, facts.get("mm_per_unit", in_file))
+    if image and not set_with_ruler and (image.options.pixel_size or not in_file):
         with suppress(InputError):  # Points outlive their image.
             landmarks = replace(landmarks, mm_per_unit=image.header().mm_per_unit)
+        if image.options.pixel_size and path.parent == folder.path:
+            # The point file is not rewritten, so the folder remembers the calibration.
+            calibrated = {"image": image_facts(image, folder.path), "mm_per_unit": in_file}
+            folder.amend(path.name, calibrated)
     if all(point.state is not State.PREDICTED for point in landmarks):
         return StudyScan(name, image, path, landmarks)
     doubt, recognised = facts.get("doubt", 1.0), facts.get("recognised", True)

@@ -14,7 +14,7 @@ _ORIENTATIONS = {
     "coronal": ((1, 0, 0), (0, 0, -1), (0, 1, 0)),
     "sagittal": ((0, 1, 0), (0, 0, -1), (1, 0, 0)),
 }
-_SLAB_SAMPLES = 32
+_SLAB_SAMPLES = 24
 
 
 @dataclass(frozen=True)
@@ -81,22 +81,27 @@ def _sample(
 ) -> View:
     from scipy.ndimage import affine_transform
 
-    pixel = width / size
+    # Sampling finer than the voxels would cost time and show nothing more.
+    samples = int(np.clip(1.5 * width / image.spacing.min(), 8, size))
+    pixel = width / samples
     step = depths[1] - depths[0] if len(depths) > 1 else 0
     first = (pixel - width) / 2
     grid_to_view = make_affine(np.diag([pixel, pixel, step]), np.array([first, first, depths[0]]))
     slab = affine_transform(
         image.voxels.T,
         image.lps_to_index @ view_to_lps @ grid_to_view,
-        output_shape=(size, size, len(depths)),
+        output_shape=(samples, samples, len(depths)),
         output=np.float32,
-        order=int(len(depths) == 1),
+        order=1,
         cval=np.nan,
     )
     inside = np.isfinite(slab)
-    background = slab[inside].min() if inside.any() else 0
-    to_pixels = make_affine(np.eye(3) / pixel, np.full(3, size / 2)) @ np.linalg.inv(view_to_lps)
-    return View(title, _windowed(np.where(inside, slab, background).mean(axis=2).T), to_pixels)
+    background = np.percentile(slab[inside][::7], 5) if inside.any() else 0
+    to_pixels = make_affine(np.eye(3) * size / width, np.full(3, size / 2)) @ np.linalg.inv(
+        view_to_lps
+    )
+    picture = _windowed(np.where(inside, slab, background).mean(axis=2).T)
+    return View(title, picture.resize((size, size), PIL.Image.Resampling.BICUBIC), to_pixels)
 
 
 def _windowed(values: np.ndarray) -> PIL.Image.Image:
