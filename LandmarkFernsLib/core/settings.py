@@ -67,6 +67,7 @@ _FERNS_GLOBAL = {
     "scale": _SCALE,
     "feature": _choice("descriptor", "cuboidalBRIEF", "BRIEF", "GaussLBP", "GaussianTests", "LBP"),
     "learner": _choice("kind of ferns", "robust", "boosted", "plain"),
+    "density": _choice("that weighs a cell: its own, or the mixture of all", "cell", "mixture"),
     "ferns": _count(14, "ferns of the global pass", 500),
     "depth": _count(6, "tests in each of them", 12),
     "samples": _count(40_000, "training voxels of the global pass, over all cases", 10**6, 100),
@@ -79,6 +80,8 @@ _FERNS_GLOBAL = {
     "confidence": Parameter(0.5, "votes under this share of the best are dropped", high=1),
 }
 
+_SPREAD = Parameter(1.0, "of the local training voxels, in global errors", low=0.1, high=10)
+
 _LOCAL = {
     "local_samples": _count(10_000, "training voxels of a landmark, over all cases", 10**6, 100),
     "local_spacing": _length(1, "voxel size of the refinement"),
@@ -87,16 +90,18 @@ _LOCAL = {
 _FERNS = {
     **_FERNS_GLOBAL,
     **_LOCAL,
-    "local_ferns": _count(14, "ferns of each landmark", 500),
-    "local_depth": _count(6, "tests in each of them", 12),
+    "spread": _SPREAD,
+    "local_ferns": _count(30, "ferns of each landmark", 500),
+    "local_depth": _count(10, "tests in each of them", 12),
     "local_kappa": _length(10, "spread of a local cell at which its confidence falls to 0.61"),
     "voters": _count(300, "voxels that vote in each refinement", 100_000, 10),
-    "iterations": _count(3, "refinements; 0 repeats them until the point settles", 100, 0),
+    "iterations": _count(0, "refinements; 0 repeats them until the point settles", 100, 0),
 }
 
 _FERNS_CLASSIFY = {
     **_FERNS_GLOBAL,
     **_LOCAL,
+    "spread": replace(_SPREAD, default=2.0),
     "trees": _count(60, "trees of each landmark's classifier", 1000),
     "positive_radius": _length(4, "voxels this near to a landmark are its positive samples"),
     "density_radius": _length(10, "sphere in which positive voxels are counted"),
@@ -120,7 +125,7 @@ _SWRRF = {
     "candidates": _count(20, "features tried at a node", 2000),
     "thresholds": _count(10, "thresholds tried for each", 100),
     "votes": _choice("votes longer than R are", "pruned", "kept", "weighted"),
-    "stride": _count(4, "voxels from one voter to the next, away from the likely places", 64),
+    "stride": _count(6, "voxels from one voter to the next, away from the likely places", 64),
 }
 
 
