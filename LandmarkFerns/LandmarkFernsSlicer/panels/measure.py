@@ -1,0 +1,63 @@
+"""The Measure and align tab."""
+
+import numpy as np
+from slicer.i18n import tr as _
+
+from LandmarkFernsLib.core.landmarks import State, Status
+from LandmarkFernsLib.study.measurements import DEGREES, Measured
+
+from ..workflow.session import Session
+from .panel import Panel
+from .rows import Rows
+
+
+class MeasurePanel(Panel):
+    """Measurements, the ruler and Align."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__("Measure", session, session.measuring.changed)
+        self._rows = Rows(self.ui.measurementTable)
+        self.on(self.ui.rulerLengthBox, "valueChanged(double)", self._keep_length)
+        self.on_click(self.ui.rulerButton, self._toggle_ruler)
+        self.on_click(self.ui.alignButton, session.measuring.align)
+
+    def refresh(self) -> None:
+        """Show the scale and the values."""
+        ui, reviewing = self.ui, self.session.reviewing
+        live, measured = reviewing.live, self.session.measuring.measured
+        self._rows.show(list(map(_row, measured)))
+        ui.measurementHint.visible = not measured
+        ui.rulerButton.enabled = ui.alignButton.enabled = bool(live and len(live.landmarks))
+        ui.rulerButton.checked = reviewing.clicking_for == "ruler"
+        if ui.rulerLengthBox.value != self.session.settings["ruler"]:
+            ui.rulerLengthBox.value = self.session.settings["ruler"]
+        if live is None:
+            ui.scaleLabel.text = ""
+        elif ui.rulerButton.checked:
+            ui.scaleLabel.text = _("Click both ends of the length below in the image.")
+        elif scale := live.landmarks.mm_per_unit:
+            pixel = scale * np.linalg.norm(live.index_to_lps[:3, 0])
+            ui.scaleLabel.text = _("One pixel is {size:.4g} mm wide.").format(size=pixel)
+        else:
+            ui.scaleLabel.text = _("This image is not calibrated, so lengths are not millimetres.")
+
+    def _keep_length(self, millimetres: float) -> None:
+        self.session.settings["ruler"] = millimetres
+
+    def _toggle_ruler(self) -> None:
+        reviewing = self.session.reviewing
+        if reviewing.clicking_for == "ruler":
+            reviewing.stop_clicking()
+        else:
+            reviewing.start_ruler(lambda: self.session.settings["ruler"])
+
+
+def _row(measured: Measured) -> tuple[str, ...]:
+    if measured.value is None:
+        return measured.name, "", _("✕ missing")
+    unit = {DEGREES: "°", "mm": " " + _("mm")}.get(measured.unit, " " + _("units"))
+    if measured.state is not State.PREDICTED:
+        basis = _("● reviewed")
+    else:
+        basis = _("○ predicted") if measured.status is Status.OK else _("? review")
+    return measured.name, f"{measured.value:.2f}{unit}", basis

@@ -1,0 +1,1 @@
+"""The library's values as MRML nodes, and back."""

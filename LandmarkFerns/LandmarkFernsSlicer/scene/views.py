@@ -1,0 +1,64 @@
+"""What the slice views show."""
+
+import numpy as np
+import slicer
+import vtk
+
+from LandmarkFernsLib.core.landmarks import Position
+
+from .nodes import Node
+from .point_lists import flipped
+from .volumes import dimensions
+
+_ORIENTATIONS = ("Sagittal", "Coronal", "Axial")
+
+
+def _slice_logics() -> list[Node]:
+    return list(slicer.app.applicationLogic().GetSliceLogics() or ())
+
+
+def is_shown(volume: Node) -> bool:
+    """Whether the volume is the background of any slice view."""
+    nodes = slicer.util.getNodesByClass("vtkMRMLSliceCompositeNode")
+    return any(node.GetBackgroundVolumeID() == volume.GetID() for node in nodes)
+
+
+def show_volume(volume: Node) -> None:
+    """Fit the views to a volume. A 2D image gets the whole window, and is seen face on."""
+    flat = 1 in dimensions(volume)
+    if layout := slicer.mrmlScene.GetFirstNodeByClass("vtkMRMLLayoutNode"):
+        if flat:
+            layout.SetViewArrangement(layout.SlicerLayoutOneUpRedSliceView)
+        elif layout.GetViewArrangement() == layout.SlicerLayoutOneUpRedSliceView:
+            layout.SetViewArrangement(layout.SlicerLayoutFourUpView)
+    for logic in _slice_logics():
+        logic.GetSliceCompositeNode().SetBackgroundVolumeID(volume.GetID())
+        view = logic.GetSliceNode()
+        view.SetOrientationToDefault()
+        if flat:
+            normal = np.abs(_world_normal(volume))
+            view.SetOrientation(_ORIENTATIONS[normal.argmax()])
+            if normal.max() < 1 - 1e-9:
+                view.RotateToVolumePlane(volume)
+        logic.FitSliceToAll()
+        logic.SnapSliceOffsetToIJK()
+
+
+def _world_normal(volume: Node) -> np.ndarray:
+    matrix = vtk.vtkMatrix4x4()
+    volume.GetIJKToRASMatrix(matrix)
+    index_to_ras = slicer.util.arrayFromVTKMatrix(matrix)
+    in_plane = np.delete(np.eye(4)[:3], dimensions(volume).index(1), axis=0)
+    corners = np.zeros((3, 3))
+    for corner, index in zip(corners, [np.zeros(4), *in_plane], strict=True):
+        volume.TransformPointToWorld((index_to_ras @ (index + np.eye(4)[3]))[:3], corner)
+    normal = np.cross(*(corners[1:] - corners[0]))
+    return normal / np.linalg.norm(normal)
+
+
+def centre_on(volume: Node, position_lps: Position) -> None:
+    """Centre every slice view on a position in a volume's own frame."""
+    world = [0.0] * 3
+    volume.TransformPointToWorld(flipped(position_lps), world)
+    for view in slicer.util.getNodesByClass("vtkMRMLSliceNode"):
+        view.JumpSliceByCentering(*world)

@@ -1,0 +1,1 @@
+"""What the panels' buttons do. Nothing here knows a widget."""

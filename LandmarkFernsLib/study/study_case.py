@@ -1,0 +1,130 @@
+"""One scan of a study folder, and the file that its points are saved in."""
+
+from dataclasses import dataclass, field, replace
+from enum import Enum
+from pathlib import Path
+
+from ..core.errors import InputError
+from ..core.landmarks import Landmarks, Point, State
+from ..core.template import Template
+from ..files.atomic import write_bytes
+from ..files.images import ImageFile
+from ..files.points import format_points
+from ..files.reading import naming
+from .dataset import case_of
+from .inventory import Entry
+from .labels import arrange
+from .output_folder import back_up
+from .pairing import read_annotations
+from .review import is_pending
+
+
+class CaseState(str, Enum):
+    """How far a case has come."""
+
+    NEW = "new"
+    PREDICTED = "predicted"
+    REVIEWED = "reviewed"
+    UNREADABLE = "unreadable"
+
+
+@dataclass(eq=False)
+class StudyCase:
+    """A scan and its points, in the frame of its image file.
+
+    Attributes:
+        path: Where edits are saved. Points that came in another format are left as they are.
+        problem: Why the case's points cannot be read. They are then never written either.
+        doubt: The model's `Prediction.doubt`, if it has seen the scan.
+    """
+
+    name: str
+    image: ImageFile
+    path: Path
+    landmarks: Landmarks | None = None
+    problem: str = ""
+    doubt: float | None = None
+    _saved: bytes | None = field(default=None, repr=False)
+
+    @property
+    def state(self) -> CaseState:
+        """Predicted while any prediction is unchecked, and new until a person decides anything."""
+        points = self.landmarks or ()
+        if self.problem:
+            return CaseState.UNREADABLE
+        if any(point.state is State.PREDICTED for point in points):
+            return CaseState.PREDICTED
+        return CaseState.NEW if all(map(is_pending, points)) else CaseState.REVIEWED
+
+    @property
+    def has_points(self) -> bool:
+        """Whether it is predicted or reviewed."""
+        return self.state in (CaseState.PREDICTED, CaseState.REVIEWED)
+
+    @property
+    def can_train(self) -> bool:
+        """Whether a person has placed or accepted any point."""
+        return any(point.position and not is_pending(point) for point in self.landmarks or ())
+
+    @property
+    def needs_work(self) -> bool:
+        """Whether it is new or predicted."""
+        return self.state in (CaseState.NEW, CaseState.PREDICTED)
+
+    @property
+    def calibrated_image(self) -> ImageFile:
+        """The image, with the calibration that its points carry."""
+        mm_per_unit = self.landmarks.mm_per_unit if self.landmarks else None
+        return replace(self.image, mm_per_unit=mm_per_unit)
+
+    def read(self, entry: Entry) -> None:
+        """Take the points of an inventory's entry."""
+        try:
+            self.landmarks, self.problem = case_of(entry).landmarks, ""
+        except InputError as error:
+            self.landmarks, self.problem = None, str(error)
+
+    def refresh(self) -> None:
+        """Read the points again, since another program may have changed them."""
+        if self.path.exists():
+            self.read(Entry(self.name, self.image, read_annotations(self.path, None)[0]))
+        self._saved = None
+
+    def arranged(self, template: Template | None) -> Landmarks:
+        """The template's points, unplaced if they are new, followed by any others of this case."""
+        own = self.landmarks or Landmarks(())
+        if template is None:
+            return own
+        # Each point's description carries its number, to tell which of them found no place.
+        numbered = tuple(replace(point, description=str(n)) for n, point in enumerate(own))
+        try:
+            slots = arrange(Landmarks(numbered), Template(template.labels)).landmarks.points
+        except InputError:
+            slots = tuple(map(Point, template.labels))
+        others = {point.description: own.points[n] for n, point in enumerate(numbered)}
+        points = []
+        for slot, text in zip(slots, template.descriptions, strict=True):
+            point = others.pop(slot.description, slot)
+            description = text or point.description
+            points.append(replace(point, label=slot.label, description=description))
+        points += [p for p in others.values() if not is_pending(p)]
+        return Landmarks(tuple(points), own.mm_per_unit)
+
+    def save(self, landmarks: Landmarks) -> None:
+        """Write the points. A person's work that this sitting did not write is backed up first."""
+        if self.problem:
+            raise InputError(self.problem)
+        with naming(self.path):
+            foreign = self.path.exists() and self.path.read_bytes() != self._saved
+        if foreign and self._holds_a_persons_work():
+            back_up(self.path)
+        data = format_points(self.path, landmarks)
+        write_bytes(self.path, data)
+        self.landmarks, self._saved = landmarks, data
+
+    def _holds_a_persons_work(self) -> bool:
+        try:
+            points = read_annotations(self.path, None)[0].points
+        except InputError:
+            return True
+        return points is None or not points.landmarks or not all(map(is_pending, points.landmarks))
