@@ -42,12 +42,14 @@ class Finding:
     Attributes:
         labels: The points concerned; empty if it is the whole case.
         expected_lps: Where the first of them would be expected, if that is known.
+        mistake: False for a remark that asks for no correction.
     """
 
     case: str
     labels: tuple[str, ...]
     message: str
     expected_lps: Position | None = None
+    mistake: bool = True
 
     def __str__(self) -> str:
         return ": ".join(filter(None, (self.case, ", ".join(self.labels), self.message)))

@@ -30,9 +30,10 @@ def train(
 ) -> tuple[StoredModel, list[Finding]]:
     """Train a model. The findings name cases, so they stay out of it."""
     settings = options.settings()
-    placed = _count_placed(cases)
+    _require_annotations(cases)
     cases = [case for case in cases if np.isfinite(case.training_positions).any()]
     training = TrainingSet.survey(cases, options, progress)
+    placed = np.isfinite(training.points[..., 0]).sum(axis=0)
     recipe = pkgutil.resolve_name(f"{__package__}.{RECIPES[options.method]}")
     trained: Trained = recipe(training)
     errors = trained.expected_error
@@ -46,17 +47,17 @@ def train(
         dimension=training.dimension,
         labels=cases[0].landmarks.labels,
         descriptions=tuple(point.description for point in cases[0].landmarks),
-        cases=len(cases),
+        cases=len(training.cases),
         placed=tuple(placed.tolist()),
         mm_per_unit=training.mm_per_unit,
         mean_shape_lps=tuple((x, y, z) for x, y, z in trained.mean_shape.tolist()),
-        expected_error=tuple(float(error) if np.isfinite(error) else None for error in errors),
+        expected_error=tuple(map(_known, errors)),
         template=None if options.template is None else dict(options.template),
     )
-    return pack(info, trained.stages), list(trained.findings)
+    return pack(info, trained.stages), [*training.findings, *trained.findings]
 
 
-def _count_placed(cases: Sequence[Case]) -> np.ndarray:
+def _require_annotations(cases: Sequence[Case]) -> None:
     if not cases or not len(cases[0].landmarks):
         raise InputError("there are no annotated cases to train on")
     labels = cases[0].landmarks.labels
@@ -67,7 +68,10 @@ def _count_placed(cases: Sequence[Case]) -> np.ndarray:
     if not placed.all():
         missing = ", ".join(label for label, count in zip(labels, placed, strict=True) if not count)
         raise InputError(f"no case has a point placed or confirmed by a person for: {missing}")
-    return np.asarray(placed)
+
+
+def _known(value: float) -> float | None:
+    return float(value) if np.isfinite(value) else None
 
 
 def _stages_of(model: StoredModel) -> list[Stage]:
@@ -100,7 +104,7 @@ def predict(
     points = []
     for number, guess in enumerate(map(as_position, scan.to_lps(estimate.points))):
         status = estimate.status[number] if estimate.status else Status.REVIEW
-        radius = None if estimate.radius is None else float(estimate.radius[number])
+        radius = None if estimate.radius is None else _known(estimate.radius[number])
         if status is Status.OK and tolerance is not None and (radius or 0) > tolerance:
             status = Status.REVIEW
         position = None if status is Status.NOT_FOUND else guess

@@ -26,6 +26,7 @@ class Estimate:
         cues: Per-landmark signs of how well each stage went, by name.
         radius: Per-landmark 90% radius, if a stage knows it.
         status: Per-landmark status; None means that every point needs review.
+        fold: Set while calibrating: only learners that never saw this fold may answer.
     """
 
     points: np.ndarray
@@ -36,6 +37,7 @@ class Estimate:
     notes: tuple[str, ...] = ()
     recognised: bool = True
     doubt: float = 1.0
+    fold: int | None = None
 
 
 class Stage(Protocol):

@@ -1,6 +1,7 @@
 """One scan as stages see it."""
 
 from collections.abc import Callable, Hashable
+from dataclasses import replace
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from ..core.errors import InputError
 from ..core.geometry import make_affine, transform_points
 from ..core.image import Image, ImageSource
+from ..features.pyramid import Pyramid
 
 T = TypeVar("T")
 
@@ -35,16 +37,41 @@ class Scan:
         """Read the image; `spacing` is the finest detail that stages expect to need."""
         self.source = source
         self.threads = threads
-        image = source.load(spacing)
+        self._load(spacing)
+
+    def _load(self, spacing: float) -> None:
+        image = self.source.load(spacing)
         if image.voxels.dtype.kind not in "biuf":
             raise InputError(f"voxels of type {image.voxels.dtype} are not intensities")
-        self._working_to_lps = working_frame(image)
-        self._lps_to_working = np.linalg.inv(self._working_to_lps)
+        self.working_to_lps = working_frame(image)
+        self._lps_to_working = np.linalg.inv(self.working_to_lps)
         affine = self._lps_to_working @ image.index_to_lps
         if image.dimension == 2:
             affine[2, :] = affine[:, 2] = (0, 0, 1, 0)
-        self.image = Image(image.voxels, affine, image.mm_per_unit)
+        self.image = replace(image, index_to_lps=affine)
         self._derived: dict[Hashable, Any] = {}
+
+    def require_detail(self, spacing: float) -> None:
+        """Read the image again if it was reduced to voxels much longer than this."""
+        if self.image.reduction > 1 and self.image.spacing[:2].max() > 1.5 * spacing:
+            self._load(spacing)
+
+    @property
+    def extent(self) -> float:
+        """The geometric mean of the image's sides."""
+        sides = (self.image.spacing * self.image.size)[: self.image.dimension]
+        return float(sides.prod() ** (1 / len(sides)))
+
+    @property
+    def voxel_size(self) -> float:
+        """The geometric mean of a voxel's sides in the file."""
+        across = self.image.voxels.size ** (1 / self.image.dimension) * self.image.reduction
+        return float(self.extent / across)
+
+    @property
+    def pyramid(self) -> Pyramid:
+        """The image at every resolution."""
+        return self.derived(Pyramid, lambda: Pyramid(self.image))
 
     def derived(self, key: Hashable, build: Callable[[], T]) -> T:
         """Something computed from the image, such as a pyramid, built once for all stages."""
@@ -60,4 +87,4 @@ class Scan:
 
     def to_lps(self, points: np.ndarray) -> np.ndarray:
         """Bring points back from the working frame."""
-        return transform_points(self._working_to_lps, points)
+        return transform_points(self.working_to_lps, points)

@@ -9,12 +9,13 @@ from typing import TypeVar
 
 import numpy as np
 
-from ..core.case import Case
+from ..core.case import Case, Finding
 from ..core.errors import InputError
 from ..core.parallel import ordered_map
 from ..core.progress import Progress, tracked
 from ..core.settings import TrainOptions
 from .scan import Scan
+from .survey import Surveyed, duplicates
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -28,43 +29,58 @@ class TrainingSet:
         points: (cases, landmarks, 3) in each scan's working frame; NaN where not to be learned.
         voxel_size: For each case, the geometric mean of its voxel's sides.
         extent: For each case, the geometric mean of its image's sides.
+        groups: For each case, a number that it shares with repeats of its subject or image.
     """
 
     cases: Sequence[Case]
     points: np.ndarray
+    working_to_lps: np.ndarray
     dimension: int
     voxel_size: np.ndarray
     extent: np.ndarray
     mm_per_unit: float | None
+    groups: np.ndarray
+    findings: Sequence[Finding]
     options: TrainOptions
     progress: Progress
 
     @staticmethod
     def survey(cases: Sequence[Case], options: TrainOptions, progress: Progress) -> TrainingSet:
-        """Look at every case once, so that a bad one is refused before any learning."""
-
-        def measure(case: Case) -> tuple[np.ndarray, int, float, float, float | None]:
-            scan = Scan(case.image)
-            image, axes = scan.image, slice(scan.image.dimension)
-            voxel_size = float(np.prod(image.spacing[axes]) ** (1 / image.dimension))
-            extent = voxel_size * float(image.voxels.size ** (1 / image.dimension))
-            points = scan.from_lps(case.training_positions)
-            return points, image.dimension, voxel_size, extent, image.mm_per_unit
-
-        measured = ordered_map(measure, cases, options.threads)
-        points, dimensions, voxel_sizes, extents, units = zip(
-            *tracked(measured, "Checking the scans", len(cases), progress), strict=True
-        )
+        """Look at every case once. Points outside their image, and cases of only such, drop out."""
+        looks = ordered_map(Surveyed.of, cases, options.threads)
+        surveyed = list(tracked(looks, "Checking the scans", len(cases), progress))
+        dimensions = [one.dimension for one in surveyed]
         if len(set(dimensions)) > 1:
             flat, solid = (cases[dimensions.index(dimension)].name for dimension in (2, 3))
             raise InputError(f"{flat} is 2D but {solid} is 3D; one model cannot learn from both")
+        findings = [finding for one in surveyed for finding in one.findings]
+        placed = np.array([np.isfinite(one.points[:, 0]) for one in surveyed])
+        if not placed.any(axis=0).all():
+            label = cases[0].landmarks.labels[int(placed.any(axis=0).argmin())]
+            raise InputError(f"no case has {label} inside its image ({findings[0]})")
+        kept = np.flatnonzero(placed.any(axis=1))
+        cases, surveyed = [cases[number] for number in kept], [surveyed[number] for number in kept]
+        first_of_subject: dict[object, int] = {}
+        groups = np.array(
+            [first_of_subject.setdefault(case.subject or n, n) for n, case in enumerate(cases)]
+        )
+        for number, earlier, shared in duplicates(surveyed):
+            findings.append(
+                Finding(cases[number].name, (), f"has the same {shared} as {cases[earlier].name}")
+            )
+            if shared == "image":
+                groups[groups == groups[number]] = groups[earlier]
+        units = {one.mm_per_unit for one in surveyed}
         return TrainingSet(
             cases,
-            np.array(points),
+            np.array([one.points for one in surveyed]),
+            np.array([one.working_to_lps for one in surveyed]),
             dimensions[0],
-            np.array(voxel_sizes),
-            np.array(extents),
-            units[0] if len(set(units)) == 1 else None,
+            np.array([one.voxel_size for one in surveyed]),
+            np.array([one.extent for one in surveyed]),
+            units.pop() if len(units) == 1 else None,
+            np.unique(groups, return_inverse=True)[1],
+            findings,
             options,
             progress,
         )

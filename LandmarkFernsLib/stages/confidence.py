@@ -1,0 +1,154 @@
+"""How sure each point is, and whether the scan looks like the training images at all."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..core.checks import require, require_array
+from ..core.geometry import transform_points
+from ..core.landmarks import Status
+from ..core.similarity import scale_of
+from .base import Estimate
+from .local_voter import X
+from .scan import Scan
+from .shape_model import ShapeModel, squared_surprise
+
+# A scan's evidence is 1 when it is as clear as the training scans were to trees that had not seen them.
+_FOREIGN, _UNFAMILIAR = 0.4, 0.6
+_FAINT_POINT = 0.4
+_BORDER = 0.03  # lengths
+
+
+@dataclass(frozen=True)
+class Signs:
+    """What one estimate shows of its own errors.
+
+    Attributes:
+        cues: (landmarks, cues), on scales where the logarithm of the error is about linear in them.
+        evidence: For each landmark, that of the passes after the pose search.
+        scan_evidence: The same for the scan, over the landmarks in view.
+        expected: Where the other landmarks put each one.
+    """
+
+    cues: np.ndarray
+    evidence: np.ndarray
+    scan_evidence: float
+    expected: np.ndarray
+
+    @staticmethod
+    def of(scan: Scan, estimate: Estimate, shape: ShapeModel) -> Signs:
+        """Gather the stages' cues, and judge the points against each other."""
+        evidences, moves = (
+            np.array([cue for name, cue in estimate.cues.items() if name.startswith(kind)])
+            for kind in ("evidence", "move")
+        )
+        evidence = np.minimum(evidences[1:], 1.5).mean(axis=0)
+        points = transform_points(np.linalg.inv(estimate.pose), estimate.points)
+        expected, precisions = shape.expect(points, np.minimum(evidence, 1) ** 2)
+        surprise = squared_surprise((points - expected)[:, np.newaxis], precisions)[:, 0]
+        scan_evidence = evidence_in_view(scan, estimate.points, evidence)
+        cues = [
+            *np.log(evidences + 0.1),
+            *np.log(moves / shape.length + 0.005),
+            np.log(estimate.cues["novelty"] + 1),
+            np.log1p(surprise),
+            np.full(len(points), np.log(scan_evidence + 0.1)),
+        ]
+        return Signs(
+            np.array(cues).T, evidence, scan_evidence, transform_points(estimate.pose, expected)
+        )
+
+
+def evidence_in_view(scan: Scan, points: np.ndarray, evidence: np.ndarray) -> float:
+    """The mean evidence of the points in view; too few of them count against it."""
+    in_view = scan.image.distance_outside(points) < 0
+    return float(np.minimum(evidence, 1.5).sum() / max(in_view.sum(), 0.6 * len(in_view)))
+
+
+@dataclass(frozen=True)
+class RadiusModel:
+    """The 90% radius as a log-linear function of the cues, in the mean shape's frame.
+
+    Attributes:
+        known: Which landmarks had enough held-out cases for their radius to mean something.
+        review_radius: Larger radii need review.
+        usual_radius: For each landmark, the median on held-out cases.
+    """
+
+    slopes: np.ndarray
+    intercepts: np.ndarray
+    known: np.ndarray
+    review_radius: float
+    usual_radius: np.ndarray
+
+    def __post_init__(self) -> None:
+        require_array(self.slopes, np.float64, None)
+        require_array(self.intercepts, np.float64, None)
+        require_array(self.known, bool, len(self.intercepts))
+        require_array(self.usual_radius, np.float64, len(self.intercepts))
+
+    def radius(self, cues: np.ndarray) -> np.ndarray:
+        """For cues[..., landmarks, cues]."""
+        return np.asarray(np.exp(np.clip(cues @ self.slopes + self.intercepts, -50, 50)))
+
+
+@dataclass(frozen=True)
+class Confidence:
+    """Gives each point its radius and status. Without a radius model, all need review."""
+
+    dimension: int
+    shape: ShapeModel
+    radii: RadiusModel | None
+
+    def __post_init__(self) -> None:
+        require(not self.radii or len(self.radii.known) == self.landmark_count, "radii are missing")
+
+    @property
+    def landmark_count(self) -> int:
+        """See `Stage`."""
+        return len(self.shape.mean)
+
+    def apply(self, scan: Scan, estimate: Estimate) -> Estimate:
+        """Judge the scan, then each point."""
+        signs, scale = Signs.of(scan, estimate, self.shape), float(scale_of(estimate.pose))
+        if X.get("dbg"):
+            print("  scan evidence", round(signs.scan_evidence, 2))
+        X["last"] = signs
+        if signs.scan_evidence < _FOREIGN:
+            return replace(
+                estimate,
+                status=(Status.NOT_FOUND,) * self.landmark_count,
+                notes=("the image does not look like the training images",),
+                recognised=False,
+                doubt=100.0,
+            )
+        border = _BORDER * self.shape.length * scale
+        expected_outside = scan.image.distance_outside(signs.expected)
+        faint = signs.evidence < _FAINT_POINT
+        absent = (expected_outside > border) & (signs.evidence < _UNFAMILIAR)
+        points = np.where(absent[:, np.newaxis], signs.expected, estimate.points)
+        absent |= scan.image.distance_outside(points) > border
+        doubtful = faint | (expected_outside > 0) | (scan.image.distance_outside(points) > 0)
+        notes, radius, doubt = estimate.notes, None, 1 / signs.scan_evidence
+        if signs.scan_evidence < _UNFAMILIAR:
+            notes += ("the scan looks unlike the training scans, so its radii may be too small",)
+            doubtful[:] = True
+        if self.radii is None:
+            notes += (
+                "too few cases were annotated to know the error, so every point needs review",
+            )
+            doubtful[:] = True
+        else:
+            radius = self.radii.radius(signs.cues)
+            doubtful |= ~self.radii.known | (radius > self.radii.review_radius)
+            doubt = float(np.sqrt(np.mean(np.minimum(radius / self.radii.usual_radius, 10) ** 2)))
+            radius = np.where(self.radii.known & ~absent, radius * scale, np.nan)
+        status = tuple(
+            Status.NOT_FOUND if gone else Status.REVIEW if unsure else Status.OK
+            for gone, unsure in zip(absent, doubtful, strict=True)
+        )
+        return replace(
+            estimate, points=points, radius=radius, status=status, notes=notes, doubt=doubt
+        )

@@ -1,0 +1,98 @@
+"""Where the landmarks lie relative to each other: used to choose and to judge, never to smooth."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..core.checks import require, require_array
+from .alignment import Alignment
+
+_RANK = 48
+_SMOOTH_MODES = 16
+# As shares of the anatomy's length: smooth deformations that a few cases cannot rule out, the
+# distance over which they act, and how far a point strays by itself.
+_SMOOTH_SPREAD, _SMOOTH_RANGE, _OWN_SPREAD = 0.04, 0.6, 0.025
+_TAIL = 6.0
+_EVIDENCE_POWER = 3.0
+_NO_PEAK_SCORE = -7.0
+_ROUNDS = 5
+
+
+@dataclass(frozen=True)
+class ShapeModel:
+    """A low-rank Gaussian over the landmarks' departures from the mean shape.
+
+    Attributes:
+        modes: (landmarks, 3, rank), each scaled to one standard deviation.
+        length: The anatomy's size, as in `Alignment`.
+    """
+
+    mean: np.ndarray
+    modes: np.ndarray
+    length: float
+
+    def __post_init__(self) -> None:
+        require_array(self.mean, np.float64, None, 3)
+        require_array(self.modes, np.float32, len(self.mean), 3, None)
+        require(
+            0 < self.length < np.inf and self.modes.shape[2] <= _RANK, "a shape is out of range"
+        )
+
+    @staticmethod
+    def fit(alignment: Alignment, cases: np.ndarray, dimension: int) -> ShapeModel:
+        """From the chosen cases, widened so that one case is enough."""
+        mean, length = alignment.mean, alignment.length
+        departures = np.nan_to_num(alignment.shapes[cases] - mean)
+        sizes = np.linalg.norm(departures, axis=2)
+        departures[sizes > 4 * np.median(sizes, axis=0) + 0.1 * length] = 0  # Annotation slips.
+        seen = departures.reshape(len(departures), -1).T / np.sqrt(len(departures))
+        gaps = np.linalg.norm(mean[:, np.newaxis] - mean, axis=2) / (_SMOOTH_RANGE * length)
+        variances, fields = np.linalg.eigh(np.exp(-0.5 * gaps**2) + 1 + mean @ mean.T / length**2)
+        smooth = (fields * np.sqrt(np.maximum(variances, 0)))[:, -_SMOOTH_MODES:]
+        unseen = np.kron(smooth * _SMOOTH_SPREAD * length, np.eye(3)[:, :dimension])
+        directions, spreads, _ = np.linalg.svd(np.hstack([seen, unseen]), full_matrices=False)
+        modes = (directions * spreads)[:, :_RANK].reshape(len(mean), 3, -1)
+        return ShapeModel(mean, modes.astype(np.float32), length)
+
+    def expect(self, points: np.ndarray, trust: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each point's position and 3 x 3 precision as the other, trusted points imply them."""
+        own = _OWN_SPREAD * self.length
+        modes, departures = self.modes.astype(float) / own, (points - self.mean) / own
+        flat = modes.reshape(-1, modes.shape[2])
+        trusted = flat.T * np.repeat(trust, 3)
+        covariance = np.linalg.inv(trusted @ flat + np.eye(flat.shape[1]))
+        fitted = modes @ (covariance @ (trusted @ departures.ravel()))
+        leverage = (flat @ covariance).reshape(modes.shape) @ modes.mT
+        without_itself = np.linalg.inv(np.eye(3) - trust[:, np.newaxis, np.newaxis] * leverage)
+        residuals = (without_itself @ (departures - fitted)[..., np.newaxis])[..., 0]
+        precisions = np.linalg.inv(leverage @ without_itself + np.eye(3)) / own**2
+        return points - residuals * own, precisions
+
+    def choose(self, peaks: np.ndarray, evidence: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """One of each landmark's peaks [landmarks, peaks, 3], judged jointly, and its evidence.
+
+        A landmark with no plausible peak goes where the others expect it, with no evidence.
+        """
+        rows = np.arange(len(peaks))
+        appeal = _EVIDENCE_POWER * np.log(np.minimum(evidence, 1.5) + 1e-9)
+        points, trust, choice = self.mean, np.zeros(len(peaks)), None
+        for _ in range(_ROUNDS):
+            expected, precisions = self.expect(points, trust)
+            surprise = squared_surprise(peaks - expected[:, np.newaxis], precisions)
+            scores = appeal - (_TAIL + 3) / 2 * np.log1p(surprise / _TAIL)
+            best = scores.argmax(axis=1)
+            found = scores[rows, best] > _NO_PEAK_SCORE
+            points = np.where(found[:, np.newaxis], peaks[rows, best], expected)
+            support = evidence[rows, best] * found
+            trust = np.minimum(support, 1) ** 2 / (1 + (surprise[rows, best] / 12) ** 2)
+            choice, previous = np.where(found, best, -1), choice
+            if np.array_equal(choice, previous):
+                break
+        return points, support
+
+
+def squared_surprise(departures: np.ndarray, precisions: np.ndarray) -> np.ndarray:
+    """Squared Mahalanobis lengths of departures[landmarks, n, 3]."""
+    return np.asarray(((departures @ precisions) * departures).sum(axis=-1))
