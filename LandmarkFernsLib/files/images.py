@@ -40,6 +40,7 @@ __all__ = [
     "image_from_sitk",
     "image_stem",
     "image_suffix",
+    "is_picture",
     "write_image",
 ]
 
@@ -108,7 +109,7 @@ class ImageFile:
 
     def colours(self) -> np.ndarray | None:
         """For display, a photograph's pixels as [k, j, i, rgb] on the grid of `load`; else None."""
-        if image_suffix(self.path) not in _PICTURES:
+        if not is_picture(self.path):
             return None
         with naming(self.path, RuntimeError):
             reader = open_sitk(self.path)
@@ -186,6 +187,11 @@ def image_suffix(path: PathLike) -> str:
     """A file's image extension in lower case, such as ".nii.gz"; empty if it has none."""
     name = Path(path).name.lower()
     return next((s for s in (*_VOLUMES, *_PICTURES, *DICOM_SUFFIXES) if name.endswith(s)), "")
+
+
+def is_picture(path: PathLike) -> bool:
+    """Whether the extension is that of a photograph's format, such as JPEG or TIFF."""
+    return image_suffix(path) in _PICTURES
 
 
 def image_stem(path: PathLike) -> str:

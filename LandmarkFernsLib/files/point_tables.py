@@ -51,6 +51,8 @@ def read_point_table(path: Path) -> list[PointSet]:
 
 def _records(header: list[str], rows: list[Row]) -> Iterator[Row]:
     """Rows as long as the header, without repeats of it."""
+    if rows and set(rows[0][1]) <= {"-", ""}:  # A rule, or a row for units that names none.
+        rows = rows[1:]
     for line, cells in rows:
         if len(cells) > len(header):
             raise InputError(f"line {line} has {len(cells)} cells, but the header {len(header)}")
@@ -136,6 +138,8 @@ def _one_row_an_image(header: list[str], rows: list[Row]) -> list[PointSet] | No
         raise InputError("its header must have x and y, or x, y and z, once for each landmark")
     check_landmark_count(len(columns))
     axes = layouts.pop()
+    if all(label.isdecimal() for label in columns):
+        columns = dict(sorted(columns.items(), key=lambda item: item[0].zfill(9)))
     keys = {column_key(header[column]): column for column in others}
     named = [keys[key] for key in (*_IMAGE_COLUMNS, "id", "name") if key in keys] or others
     sets = []

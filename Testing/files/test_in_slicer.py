@@ -11,7 +11,9 @@ from LandmarkFernsLib.core.landmarks import Point, State
 from LandmarkFernsLib.files.images import ImageFile
 from LandmarkFernsLib.files.points import read_points, write_points
 from Testing.files.samples import REVIEWED, volume
+from Testing.slicer.availability import require_slicer_core
 
+require_slicer_core()
 slicer = pytest.importorskip("slicer")
 vtk = pytest.importorskip("vtk")
 

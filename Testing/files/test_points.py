@@ -90,7 +90,7 @@ SAME_POINTS = {
     "excel.fcsv": "\ufeff# Markups fiducial file version = 4.6;;\r\n# CoordinateSystem = 0;;\r\n"
     "1;-1,5;2;3;0;0;0;1;1;1;0;a;;;-56\r\n2;;;;0;0;0;1;1;1;0;é;;;7\r\n;;;\r\n",
     "slicer3.FCSV": "# name = old\na,-1.5,2,3,1,1\né,NA,NA,NA,1,1\n",
-    "ras.csv": "label,r,a,s,defined\na,-1.5,2,3,1\né,0,0,0,0\n",
+    "ras.csv": "label,r,a,s,defined\n-,-,-,-,-\na,-1.5,2,3,1\né,0,0,0,0\n",
     "german.csv": "\ufeffPunkte;;;\r\n\r\nLabel;L;P;S;\r\na ;1,5;-2;3;\r\né;;;;\r\n;;;;\r\n",
     "summed.csv": "# by Ann\nlabel,l,p,s,defined\na,1.5,-2,3,1.0\né,0,0,0,0.0\nTotal,1.5,-2,3,1\n",
     "grouped.csv": 'label,l_um,p_um,s_um\na,"1,500.0","-2.000,0",3\xa0000\né\n',

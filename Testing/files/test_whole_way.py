@@ -4,6 +4,7 @@ import json
 import os
 import random
 import re
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -48,14 +49,13 @@ def tampered(model, dice):
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 def test_a_tampered_model_is_refused_or_predicts_without_a_crash():
     cases = [phantoms.head(seed, dimension=2, size=96) for seed in range(3)]
-    model, dice, refused = lf.train(cases).stored, random.Random(0), 0
+    model, dice, accepted = lf.train(cases).stored, random.Random(0), 0
     for _ in range(ROUNDS):
-        try:
+        with suppress(InputError):
             result = lf.Model(tampered(model, dice)).predict(cases[0].image)
             assert result.labels == model.info.labels
-        except InputError:
-            refused += 1
-    assert 0 < refused < ROUNDS
+            accepted += 1
+    assert 0 < accepted < ROUNDS
 
 
 @needs_real_data
