@@ -25,7 +25,8 @@ def figure(value: float | None, like: float | None = None) -> str:
     if value is None or not math.isfinite(value):
         return "-"
     size = abs(like if like and math.isfinite(like) else value) or 1
-    return f"{value:.{min(9, max(0, 2 - math.floor(math.log10(size))))}f}"
+    decimals = min(9, max(0, 2 - math.floor(math.log10(size))))
+    return f"{round(value, decimals) or 0:.{decimals}f}"
 
 
 def percent(share: float) -> str:

@@ -17,7 +17,7 @@ _SOFT, _BONE, _BRAIN, _FLUID, _TOOTH = 350, 1000, 520, 150, 1400
 _MIDLINE: dict[str, Vector] = {
     "nose_tip": (0, -91, -18),
     "chin": (0, -66, -72),
-    "sella": (0, -8, -10),
+    "sella": (0, -8, -16),
     "incisor": (0, -63, -50),
 }
 _LEFT: dict[str, Vector] = {
@@ -91,7 +91,7 @@ def _solids() -> Iterator[Solid]:
     yield Solid(_BONE, (0, 5, 28), (62, 77, 58))
     yield Solid(_BRAIN, (0, 6, 30), (55, 69, 49))
     yield Solid(_BONE, (0, -8, -14), (15, 16, 11))
-    yield Solid(_FLUID, _MIDLINE["sella"], 7)
+    yield Solid(_BRAIN, (0, -8, -9), (9, 8, 7), (0, -10, 0))
     yield Solid(0, (0, -14, -34), (9, 6, 6), (0, -2, -130))
     for height in range(-44, -140, -19):
         yield Solid(_BONE, (0, 30, height), (15, 13, 7))

@@ -8,15 +8,7 @@ import pytest
 import LandmarkFernsLib as lf
 from LandmarkFernsLib.cli import run
 from LandmarkFernsLib.core.template import Axis, Frame, Measurement
-from LandmarkFernsLib.files.images import write_image
-
-
-def write_cases(folder, cases, points=True):
-    for case in cases:
-        write_image(folder / f"{case.name}.nrrd", case.image)
-        if points:
-            lf.write_points(folder / f"{case.name}.mrk.json", case.landmarks)
-    return folder
+from Testing.interface.helpers import write_cases
 
 
 @pytest.fixture(scope="session")

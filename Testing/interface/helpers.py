@@ -3,6 +3,17 @@
 import csv
 import json
 
+import LandmarkFernsLib as lf
+from LandmarkFernsLib.files.images import write_image
+
+
+def write_cases(folder, cases, points=True):
+    for case in cases:
+        write_image(folder / f"{case.name}.nrrd", case.image)
+        if points:
+            lf.write_points(folder / f"{case.name}.mrk.json", case.landmarks)
+    return folder
+
 
 def read_table(path):
     with path.open(encoding="utf-8", newline="") as file:

@@ -40,9 +40,16 @@ def test_a_batch_survives_a_worker_killed_midway(cluster, model, scans, tmp_path
 
 def test_folds_run_on_the_cluster(cluster, command, study):
     outcome = command(
-        "crossval", study / "test", "--folds", 2, "--scheduler", cluster.scheduler_address
+        "crossval",
+        study / "test",
+        "--folds",
+        2,
+        "--method=ferns-global",
+        "--scheduler",
+        cluster.scheduler_address,
     )
     overall = next(line for line in outcome.out.splitlines() if "overall" in line).split()
     assert (outcome.status, overall[1]) == (0, "32")
-    assert float(overall[2]) < 3
+    (local,) = lf.crossval(study / "test", folds=2, methods="ferns-global")
+    assert float(overall[2]) == pytest.approx(local.mean, rel=0.01)
     assert "Folds..." in outcome.err

@@ -117,9 +117,7 @@ def test_train_says_what_it_left_out_and_fails_on_a_broken_annotation(
     shutil.copy(study / "train/head000.nrrd", annotated)
     lf.predict(model, annotated, annotated)
     (annotated / "head013.mrk.json").write_text("{")
-    for table in annotated.glob("*.csv"):
-        table.unlink()
-    outcome = command("train", annotated, "-o", annotated / "m.lfm")
+    outcome = command("train", annotated, "--method=ferns-global", "-o", annotated / "m.lfm")
     assert outcome.status == 1
     assert "Left out 8 predicted points" in outcome.out
     assert "head013.mrk.json" in outcome.err

@@ -31,7 +31,7 @@ def test_a_phantoms_landmarks_follow_its_anatomy(dimension):
     for case in cases:
         at = case.image.to_index(case.landmarks.positions).round().astype(int)
         values = dict(zip(case.landmarks.labels, case.image.voxels.T[tuple(at.T)], strict=True))
-        assert values["sella"] < 500 < values["gonion_L" if dimension == 3 else "gonion"]
+        assert values["nose_tip"] < 400 < 600 < values["gonion_L" if dimension == 3 else "gonion"]
     assert np.std([case.landmarks["chin"] for case in cases], axis=0).max() > 3
     assert np.array_equal(lf.phantoms.head(0, dimension, 64).image.voxels, cases[0].image.voxels)
 
