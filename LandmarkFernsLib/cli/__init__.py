@@ -1,5 +1,6 @@
 """The `landmarkferns` command. Nothing heavy is imported until the arguments are understood."""
 
+import gc
 import os
 import signal
 import sys
@@ -33,6 +34,8 @@ def run(arguments: Sequence[str] | None = None, terminal: Terminal | None = None
 
 def main() -> int:
     """Run as a program of its own."""
+    # Our own threads fill the cores, and `--threads` should mean what it says.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     terminal = Terminal()
     signal.signal(signal.SIGINT, terminal.interrupt)
     if isinstance(sys.stdout, TextIOWrapper):
@@ -43,4 +46,5 @@ def main() -> int:
         with suppress(OSError):
             sys.stdout.flush()
         os._exit(status)
+    gc.freeze()  # Collecting numba's objects at exit would take a tenth of a short run.
     return status

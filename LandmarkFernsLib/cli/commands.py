@@ -66,8 +66,9 @@ def train(options: Namespace, terminal: Terminal) -> Exit:
         )
     model.save(options.output)
     terminal.say(*model.notes, *_describe_model(model.info))
-    if model.findings:
-        terminal.say("Possible annotation mistakes:", *(f"  {found}" for found in model.findings))
+    terminal.say(*(found for found in model.findings if not found.mistake))
+    if mistakes := [f"  {found}" for found in model.findings if found.mistake]:
+        terminal.say("Possible annotation mistakes:", *mistakes)
     terminal.say(f"Saved {options.output} after {time.perf_counter() - started:.1f} s.")
     return _ending(terminal, model.problems)
 

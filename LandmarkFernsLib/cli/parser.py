@@ -100,18 +100,22 @@ def build_parser() -> argparse.ArgumentParser:
         return own
 
     demo = command("demo", "train and predict on generated phantoms", "--threads", images=False)
-    demo.add_argument("-o", "--output", default="landmarkferns-demo", metavar="DIR")
+    demo.add_argument(
+        "-o", "--output", default="landmarkferns-demo", metavar="DIR", help="for its files"
+    )
 
     options = "--method --set --effort --seed --template --frame --threads"
     train = command("train", "learn from annotated scans", options)
     train.add_argument("data", nargs="+", metavar="DATA", help=_DATA_HELP)
-    train.add_argument("-o", "--output", required=True, metavar="MODEL")
+    train.add_argument("-o", "--output", required=True, metavar="MODEL", help="such as skull.lfm")
 
     options = "--format --report --tolerance --template --overwrite --threads --scheduler"
     predict = command("predict", "place the landmarks on new scans", options)
     predict.add_argument("model", metavar="MODEL")
     predict.add_argument("images", nargs="+", metavar="IMAGE_OR_FOLDER")
-    predict.add_argument("-o", "--output", required=True, metavar="DIR")
+    predict.add_argument(
+        "-o", "--output", required=True, metavar="DIR", help="for points and tables"
+    )
     predict.set_defaults(format="mrk.json")
 
     options = "--format --report --template --overwrite --threads"

@@ -121,7 +121,7 @@ def _run_fold(
             "methods.locator:train", training, options, progress=progress
         )
     except InputError as error:
-        return {name: Failure(name, f"its fold could not be trained: {error}") for name in test}, 0
+        raise InputError(f"a fold of {options.method} cannot be trained: {error}") from error
     seconds = time.perf_counter() - started
     scans = [(case.name, case.image) for case in cases if case.name in test]
     answers = predict_each(model, scans, PredictOptions(tolerance, options.threads), progress)

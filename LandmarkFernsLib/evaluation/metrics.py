@@ -69,7 +69,7 @@ class Evaluation:
     options: TrainOptions | None = None
     train_seconds: float | None = None
 
-    @property
+    @cached_property
     def labels(self) -> tuple[str, ...]:
         """The landmarks, in order."""
         return self.predictions[0].labels
@@ -121,10 +121,9 @@ class Evaluation:
 
     def summary(self, label: str | None = None, thresholds: Sequence[float] = ()) -> ErrorSummary:
         """The errors of one landmark, or of all. A point not found is within no threshold."""
-        known = np.isfinite(self.errors)
-        if label is not None:
-            known &= np.arange(len(self.labels)) == self.labels.index(label)
-        errors, found = self.errors[known], self.found_errors[known]
+        column = slice(None) if label is None else self.labels.index(label)
+        known = np.isfinite(self.errors[:, column])
+        errors, found = self.errors[:, column][known], self.found_errors[:, column][known]
         median, high = np.percentile(errors, (50, 90)) if errors.size else (np.nan, np.nan)
         within = {limit: _mean(found <= limit) for limit in thresholds or self.thresholds}
         return ErrorSummary(errors.size, _mean(errors), float(median), float(high), within)

@@ -159,6 +159,10 @@ def _write_transforms(
     export: Export,
     progress: Progress,
 ) -> None:
+    names = {scan.name for scan in export.scans}
+    for path in (folder.path / _TRANSFORMS).glob("*.tfm"):
+        if path.stem not in names and not folder.is_protected(f"{_TRANSFORMS}/{path.name}"):
+            folder.remove(f"{_TRANSFORMS}/{path.name}")
     reasons: dict[str, list[str]] = {}
     for scan in tracked(export.scans, "Aligning", len(export.scans), progress):
         name, usual = f"{_TRANSFORMS}/{scan.name}.tfm", mean_shape.positions if mean_shape else None
@@ -171,7 +175,7 @@ def _write_transforms(
             folder.remove(name)
         else:
             folder.write(name, transform_file_text(transform).encode())
-    export.notes += [f"{listed(names)}: no transform: {why}" for why, names in reasons.items()]
+    export.notes += [f"{listed(some)}: no transform: {why}" for why, some in reasons.items()]
 
 
 def _write_copies(folder: OutputFolder, extension: str, scans: list[StudyScan]) -> None:

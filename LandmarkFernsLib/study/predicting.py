@@ -59,10 +59,14 @@ def predict_each(
     alone = len(scans) == 1 and not options.scheduler
     work = partial(_predict_one, model, options.tolerance, options.threads if alone else 1)
     if options.scheduler:
-        answers = cluster_map(work, scans, options.scheduler)
+        answers = cluster_map(work, scans, options.scheduler, _lost)
     else:
         answers = ordered_map(work, scans, 1 if alone else options.threads)
     return tracked(answers, "Predicting", len(scans), progress)
+
+
+def _lost(scan: tuple[str, ImageSource]) -> Prediction | Failure:
+    return Failure(scan[0], "every worker that tried it died, perhaps for lack of memory")
 
 
 def _predict_one(
@@ -77,4 +81,6 @@ def _predict_one(
         return Failure(name, str(error))
     except MemoryError:
         return Failure(name, "there is not enough memory for this scan")
+    except Exception as error:  # noqa: BLE001 - Whatever one scan does, the night's work goes on.
+        return Failure(name, f"unexpected {error!r}")
     return prediction

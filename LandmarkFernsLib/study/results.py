@@ -167,5 +167,6 @@ def _read_scan(name: str, image: ImageFile | None, path: Path, folder: OutputFol
             folder.amend(path.name, calibrated)
     if all(point.state is not State.PREDICTED for point in landmarks):
         return StudyScan(name, image, path, landmarks)
-    doubt, recognised = facts.get("doubt", 1.0), facts.get("recognised", True)
+    touched = any(point.state is not State.PREDICTED for point in landmarks)
+    doubt, recognised = facts.get("doubt", 1.0), touched or facts.get("recognised", True)
     return StudyScan(name, image, path, landmarks, doubt, recognised, tuple(facts.get("notes", ())))

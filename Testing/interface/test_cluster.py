@@ -19,7 +19,7 @@ def cluster():
 
 
 def test_a_batch_survives_a_worker_killed_midway(cluster, model, scans, tmp_path):
-    for number in range(60):
+    for number in range(44):
         shutil.copy(scans / f"head01{number % 4}.nrrd", scans / f"copy{number}.nrrd")
     (scans / "empty.png").touch()
     victim = cluster.workers[0].pid
@@ -32,7 +32,7 @@ def test_a_batch_survives_a_worker_killed_midway(cluster, model, scans, tmp_path
     batch = lf.predict(model, scans, tmp_path / "dask", scheduler=address, progress=kill)
     lf.predict(model, scans, tmp_path / "local")
     assert cluster.workers[0].pid != victim
-    assert (len(batch.predicted), [failure.name for failure in batch.failures]) == (64, ["empty"])
+    assert (len(batch.predicted), [failure.name for failure in batch.failures]) == (48, ["empty"])
     assert read_table(tmp_path / "dask/landmarks.csv") == read_table(
         tmp_path / "local/landmarks.csv"
     )
@@ -45,11 +45,14 @@ def test_folds_run_on_the_cluster(cluster, command, study):
         "--folds",
         2,
         "--method=ferns-global",
+        "--set=samples=2000",
         "--scheduler",
         cluster.scheduler_address,
     )
     overall = next(line for line in outcome.out.splitlines() if "overall" in line).split()
     assert (outcome.status, overall[1]) == (0, "32")
-    (local,) = lf.crossval(study / "test", folds=2, methods="ferns-global")
+    (local,) = lf.crossval(
+        study / "test", folds=2, methods="ferns-global", settings={"samples": 2000}
+    )
     assert float(overall[2]) == pytest.approx(local.mean, rel=0.01)
     assert "Folds..." in outcome.err

@@ -126,8 +126,11 @@ def test_no_fold_learns_from_the_cases_that_it_is_tested_on(profiles, tmp_path, 
             return super().run(task, *args, **kwargs)
 
     monkeypatch.setattr(engine, "_engine", Watching())
-    (evaluation,) = lf.crossval(profiles[:4], tmp_path, folds=2, methods="ferns-global")
+    (evaluation,) = lf.crossval(
+        profiles[:4], tmp_path, folds=2, methods="ferns-global", grid={"samples": [2000]}
+    )
     assert [len(images) for images in seen] == [2, 2]
+    assert evaluation.failures == []
     errors = [float(row["error"]) for row in read_table(tmp_path / "errors.csv")]
     assert errors == evaluation.errors.ravel().tolist()
     assert float(read_table(tmp_path / "summary.csv")[0]["mean"]) == evaluation.mean

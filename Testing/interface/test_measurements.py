@@ -147,3 +147,17 @@ def test_itk_reads_the_transform_file_as_the_way_from_the_frame_to_the_scan(tmp_
     (tmp_path / "t.tfm").write_text(transform_file_text(transform))
     resampling = SimpleITK.ReadTransform(str(tmp_path / "t.tfm"))
     assert resampling.TransformPoint((0, -4, 0)) == pytest.approx(points(1)["x"])
+
+
+def test_slicer_moves_a_scan_into_the_frame_with_the_transform_file(tmp_path):
+    slicer = pytest.importorskip("slicer")
+    (tmp_path / "t.tfm").write_text(
+        transform_file_text(lf.alignment(points(1), template(frame=FRAME)))
+    )
+    scene = slicer.vtkMRMLScene()
+    node = scene.AddNewNodeByClass("vtkMRMLTransformNode")
+    storage = scene.AddNewNodeByClass("vtkMRMLTransformStorageNode")
+    storage.SetFileName(str(tmp_path / "t.tfm"))
+    assert storage.ReadData(node)
+    moved_ras = node.GetTransformToParent().TransformPoint(points(1)["x"] * (-1, -1, 1))
+    assert moved_ras == pytest.approx((0, 4, 0), abs=1e-6)
