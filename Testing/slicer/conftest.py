@@ -19,6 +19,7 @@ application.start()
 import slicer
 import vtk
 
+from Testing.slicer.helpers import load_volume
 from Testing.slicer.shell.window import Window, load_module, make_views, run_events
 
 
@@ -105,3 +106,12 @@ def study(profiles, tmp_path):
         if name in "ab":
             lf.write_points(folder / f"{name}.mrk.json", case.landmarks)
     return folder
+
+
+@pytest.fixture
+def predicted(window, model_path, profiles, tmp_path):
+    """The window after Predict on a phantom that the model has not seen."""
+    load_volume(profiles[8], tmp_path)
+    window.click("openModelButton", model_path)
+    window.click("predictButton")
+    return window

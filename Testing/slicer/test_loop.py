@@ -27,7 +27,7 @@ def test_a_study_is_annotated_trained_corrected_predicted_and_exported(window, t
     assert set(states(window).values()) == {"new"}
     window.reach("templateEdit").plainText = "\n".join(["sella: in the fossa", *labels[1:]])
     window.click("applyTemplateButton")
-    assert "in the fossa" in window.ui.pointLabel.text
+    assert window.ui.descriptionLabel.text == "in the fossa"
 
     for name in ("head0", "head1"):
         window.click("placeButton")
@@ -56,6 +56,7 @@ def test_a_study_is_annotated_trained_corrected_predicted_and_exported(window, t
     window.drag_in_view(window.points["chin"], moved)
     for _ in labels:
         window.press("A")
+    assert window.ui.pointLabel.text == "All points are done."
     saved = lf.read_points(folder / f"{third}.mrk.json")
     assert np.allclose(saved["chin"], moved, atol=0.8)
     assert {p.label: p.state for p in saved} == dict.fromkeys(labels, "confirmed") | {

@@ -39,7 +39,8 @@ class Installation:
             *("--requirement", str(REQUIREMENTS), "--target", str(self._unfinished)),
             # With only wheels allowed, pip picks the last numba that was built for this system.
             *("--only-binary", ":all:", "--no-user", "--no-warn-conflicts", "--no-input"),
-            *("--progress-bar", "off", "--disable-pip-version-check", "--retries", "2"),
+            *("--no-compile", "--progress-bar", "off", "--retries", "2"),
+            "--disable-pip-version-check",
             *(("--no-index", "--find-links", str(wheels)) if wheels else ()),
         ]
         self._process = PythonProcess(arguments, self._report, self._ended)

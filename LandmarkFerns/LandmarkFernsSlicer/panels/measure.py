@@ -3,6 +3,7 @@
 import numpy as np
 from slicer.i18n import tr as _
 
+from LandmarkFernsLib.core.errors import InputError
 from LandmarkFernsLib.core.landmarks import State, Status
 from LandmarkFernsLib.study.measurements import DEGREES, Measured
 
@@ -45,9 +46,11 @@ class MeasurePanel(Panel):
         self.session.settings["ruler"] = millimetres
 
     def _toggle_ruler(self) -> None:
-        reviewing = self.session.reviewing
+        reviewing, study = self.session.reviewing, self.session.studying.study
         if reviewing.clicking_for == "ruler":
             reviewing.stop_clicking()
+        elif study and study.options.pixel_size and reviewing.live is reviewing.pinned:
+            raise InputError(_("The study's pixel size calibrates every image. Clear it first."))
         else:
             reviewing.start_ruler(lambda: self.session.settings["ruler"])
 

@@ -1,5 +1,7 @@
 """The module's whole panel."""
 
+from LandmarkFernsLib.study.folder import Study
+
 from ..workflow.session import Session
 from .landmarks import LandmarksPanel
 from .measure import MeasurePanel
@@ -15,8 +17,9 @@ class ModulePanel(Panel):
     """The steps above, the status between, and the open scan's points below."""
 
     def __init__(self, session: Session) -> None:
-        super().__init__("LandmarkFerns", session)
+        super().__init__("LandmarkFerns", session, session.studying.changed)
         ui = self.ui
+        self._study: Study | None = None
         self._steps = [
             kind(session) for kind in (PredictPanel, StudyPanel, LandmarksPanel, TrainPanel)
         ]
@@ -34,6 +37,11 @@ class ModulePanel(Panel):
 
     def refresh(self) -> None:
         """Let the tabs be only as tall as the one on top, and leave the rest to the points."""
+        study = self.session.studying.study
+        if study is not self._study:
+            self._study = study
+            if study and study.cases and not study.template:
+                self.ui.steps.setCurrentWidget(self.ui.landmarksPage)
         for number, panel in enumerate(self._steps):
             panel.widget.visible = number == self.ui.steps.currentIndex
 

@@ -55,9 +55,11 @@ class Panel:
 
         self.on(button, "clicked()", clicked)
 
-    def node_chooser(self, box: Any, class_name: str) -> NodeChooser:
+    def node_chooser(
+        self, box: Any, class_name: str, wanted: Callable[[], Any] = lambda: None
+    ) -> NodeChooser:
         """Let a combo box list the scene's nodes of a class."""
-        self._choosers.append(chooser := NodeChooser(box, class_name))
+        self._choosers.append(chooser := NodeChooser(box, class_name, wanted))
         chooser.changed.connect(self.refresh_soon.request)
         return chooser
 

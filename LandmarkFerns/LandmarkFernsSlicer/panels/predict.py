@@ -21,9 +21,11 @@ class PredictPanel(Panel):
         shows = (session.models.changed, session.predicting.changed, session.activities.changed)
         super().__init__("Predict", session, *shows)
         self._paths: list[Path] = []
-        self._volumes = self.node_chooser(self.ui.volumeChooser, "vtkMRMLScalarVolumeNode")
+        self._volumes = self.node_chooser(
+            self.ui.volumeChooser, "vtkMRMLScalarVolumeNode", lambda: session.predicting.volume
+        )
         self._volumes.chosen.connect(session.activities.guarded(session.predicting.choose))
-        session.predicting.changed.connect(lambda: self._volumes.show(session.predicting.volume))
+        session.predicting.changed.connect(self._volumes.list_soon.request)
         self.on(self.ui.modelChooser, "activated(int)", self._choose_model)
         self.on_click(self.ui.openModelButton, self._open_model)
         self.on_click(self.ui.predictButton, session.predicting.predict)

@@ -35,6 +35,8 @@ class ReviewPanel(Panel):
         }
         self.on(ui.pointTable, "currentCellChanged(int,int,int,int)", self._choose_row)
         self.on(ui.pointTable, "cellClicked(int,int)", self._choose_row)
+        self.on(ui.zoomBox, "clicked(bool)", reviewing.set_zoom)
+        self.on_click(ui.onwardButton, session.studying.next_case)
         # Letters that Slicer's views and main window leave free.
         for button, key, action in (
             (ui.acceptButton, "A", reviewing.accept),
@@ -45,7 +47,7 @@ class ReviewPanel(Panel):
             (ui.undoButton, "Z", reviewing.undo),
             (ui.resetButton, "", reviewing.reset),
         ):
-            self.on_click(button, action)
+            self.on(button, "clicked()", action)  # A warning stays while points are reviewed.
             if key:
                 self._add_shortcut(button, key)
 
@@ -66,6 +68,10 @@ class ReviewPanel(Panel):
         current = reviewing.current if point else None
         self._rows.show(rows, None if current is None else self._order.index(current))
         ui.pointLabel.text = self._instruction(landmarks, point)
+        ui.descriptionLabel.text = point.description if point else ""
+        ui.descriptionLabel.visible = any(other.description for other in landmarks)
+        ui.zoomBox.checked = self.session.settings["zoom"]
+        ui.onwardButton.visible = self.session.studying.study is not None
         ui.acceptButton.enabled = ui.unplaceableButton.enabled = point is not None
         ui.placeButton.enabled = bool(point or any(map(is_pending, landmarks)))
         ui.placeButton.checked = reviewing.clicking_for == "point"
@@ -83,8 +89,10 @@ class ReviewPanel(Panel):
 
     def _instruction(self, landmarks: Landmarks, point: Point | None) -> str:
         if point is None:
-            if len(landmarks):
+            if any(map(is_pending, landmarks)):
                 return _("Choose a point.")
+            if len(landmarks):
+                return _("All points are done.")
             if self.session.studying.open:
                 return _("Name the study's landmarks in the Landmarks tab.")
             return _("Points appear here after Predict, or when a study is open.")
@@ -96,7 +104,7 @@ class ReviewPanel(Panel):
             text = _("{label} was not found. Place it, or accept that it is not there.")
         else:
             text = _("{label}: press Place, then click on it.") if is_pending(point) else "{label}"
-        return "\n".join([text.format(label=point.label), point.description])
+        return text.format(label=point.label)
 
     def _progress(self, landmarks: Landmarks) -> str:
         if not (live := self.session.reviewing.live) or not len(landmarks):

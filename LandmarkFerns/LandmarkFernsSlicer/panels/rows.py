@@ -29,6 +29,7 @@ class Rows:
                     if number >= len(before) or before[number][column] != text:
                         table.setItem(number, column, qt.QTableWidgetItem(text))
             for column in range(1, table.columnCount):
+                table.setColumnHidden(column, bool(rows) and not any(row[column] for row in rows))
                 table.resizeColumnToContents(column)
                 table.setColumnWidth(column, table.columnWidth(column) + 12)
         was_blocked = table.blockSignals(True)

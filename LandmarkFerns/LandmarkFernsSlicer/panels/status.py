@@ -14,6 +14,8 @@ class StatusPanel(Panel):
 
     def __init__(self, session: Session) -> None:
         super().__init__("Status", session, session.activities.changed)
+        # Room for a message, so that the buttons below do not move under the mouse.
+        self.widget.minimumHeight = 3 * self.widget.fontMetrics().height() + 6
         self.ui.setupLabel.text = session.engine.installation_question
         self.on_click(self.ui.installButton, session.setup.install)
         self.on_click(self.ui.installFromFolderButton, self._install_from_folder)

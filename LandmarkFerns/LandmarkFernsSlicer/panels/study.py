@@ -98,5 +98,5 @@ def _row(case: StudyCase, state: CaseState) -> tuple[str, ...]:
     }
     points = case.landmarks or ()
     done = f"{len(points) - sum(map(is_pending, points))} / {len(points)}" if points else ""
-    doubt = f"{case.doubt:.1f}" if case.doubt and state is not CaseState.REVIEWED else ""
+    doubt = f"{case.doubt:.2f}" if case.doubt and state is not CaseState.REVIEWED else ""
     return case.name, words[state], done, doubt

@@ -11,6 +11,8 @@ from .point_lists import flipped
 from .volumes import dimensions
 
 _ORIENTATIONS = ("Sagittal", "Coronal", "Axial")
+_ZOOMED_SHARE = 0.35
+_FEWEST_VOXELS_SHOWN = 64
 
 
 def _slice_logics() -> list[Node]:
@@ -54,6 +56,22 @@ def _world_normal(volume: Node) -> np.ndarray:
         volume.TransformPointToWorld((index_to_ras @ (index + np.eye(4)[3]))[:3], corner)
     normal = np.cross(*(corners[1:] - corners[0]))
     return normal / np.linalg.norm(normal)
+
+
+def zoom_in(volume: Node) -> None:
+    """Enlarge the views that show much of a volume. One that is closer already stays."""
+    wanted = _ZOOMED_SHARE * max(np.multiply(dimensions(volume), volume.GetSpacing()))
+    wanted = max(wanted, _FEWEST_VOXELS_SHOWN * min(volume.GetSpacing()))
+    for view in slicer.util.getNodesByClass("vtkMRMLSliceNode"):
+        width, height, depth = view.GetFieldOfView()
+        if (factor := wanted / min(width, height)) < 1:
+            view.SetFieldOfView(width * factor, height * factor, depth)
+
+
+def zoom_out() -> None:
+    """Fit every view to its image."""
+    for logic in _slice_logics():
+        logic.FitSliceToAll()
 
 
 def centre_on(volume: Node, position_lps: Position) -> None:

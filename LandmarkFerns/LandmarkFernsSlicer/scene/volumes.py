@@ -9,7 +9,7 @@ import vtk
 from slicer.i18n import tr as _
 
 from LandmarkFernsLib.core.errors import InputError
-from LandmarkFernsLib.files.images import _PICTURES, image_suffix
+from LandmarkFernsLib.files.images import is_picture
 from LandmarkFernsLib.files.point_sets import RAS_TO_LPS
 from LandmarkFernsLib.worker.requests import Kept
 from LandmarkFernsLib.worker.tasks import Voxels
@@ -34,7 +34,7 @@ def dimensions(volume: Node) -> tuple[int, ...]:
 def picture_file(volume: Node) -> Path | None:
     """The JPEG, PNG or similar file that a volume was loaded from."""
     name = volume.GetStorageNode() and volume.GetStorageNode().GetFileName()
-    return Path(name) if name and image_suffix(name) in _PICTURES else None
+    return Path(name) if name and is_picture(name) else None
 
 
 def mm_per_unit(volume: Node) -> float | None:

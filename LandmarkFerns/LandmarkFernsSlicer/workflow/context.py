@@ -16,4 +16,4 @@ class Context:
         self.activities = Activities()
         self.setup = Setup(engine, self.activities)
         self.models = Models(engine, self.activities, settings)
-        self.reviewing = Reviewing(self.activities)
+        self.reviewing = Reviewing(self.activities, settings)

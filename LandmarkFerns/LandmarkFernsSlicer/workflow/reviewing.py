@@ -14,9 +14,10 @@ from ..scene.live_list import LiveList
 from ..scene.nodes import Node
 from ..scene.picker import Picker
 from ..scene.point_lists import position_on
-from ..scene.views import centre_on
+from ..scene.views import centre_on, zoom_in, zoom_out
 from ..signals import Signal
 from .activities import Activities
+from .settings import Settings
 
 
 class Reviewing:
@@ -28,8 +29,8 @@ class Reviewing:
         changed: Emits when the list, its points, the current point or the mode have changed.
     """
 
-    def __init__(self, activities: Activities) -> None:
-        self._activities, self._picker = activities, Picker()
+    def __init__(self, activities: Activities, settings: Settings) -> None:
+        self._activities, self._settings, self._picker = activities, settings, Picker()
         self.live: LiveList | None = None
         self.pinned: LiveList | None = None
         self.current: int | None = None
@@ -75,10 +76,19 @@ class Reviewing:
         if self.live and (point := self.point):
             self.live.node.GetDisplayNode().SetActiveControlPoint(index)
             if centre and (position := point.position or point.predicted):
+                if self._settings["zoom"]:
+                    zoom_in(self.live.volume)
                 centre_on(self.live.volume, position)
         if self.clicking_for == "point":
             self.start_placing()
         self.changed.emit()
+
+    def set_zoom(self, zoom: bool) -> None:
+        """Choose whether the views are enlarged around the current point."""
+        self._settings["zoom"] = zoom
+        if not zoom:
+            zoom_out()
+        self.select(self.current)
 
     def select_first_pending(self) -> None:
         """Go to the point that most needs a person."""
@@ -160,7 +170,7 @@ class Reviewing:
         following = self.live.review.next_pending(self.current if self.point else None)
         if following is None or self.live.landmarks.points[following].predicted:
             self.stop_clicking()  # A prediction is looked at before a click may move it.
-        if following is not None:
+        if following is not None or not any(map(review.is_pending, self.live.landmarks)):
             self.select(following)
 
     def _touched(self, index: int) -> None:

@@ -3,8 +3,11 @@
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
 import slicer
 from slicer.i18n import tr as _
+
+from LandmarkFernsLib.core.landmarks import Landmarks
 
 from ..computing.engine import SlicerEngine
 from ..computing.job import Job
@@ -38,11 +41,13 @@ class Session(Context, slicer.util.VTKObservationMixin):
         self.restored = Signal()
         self._copy: Node = None
         self._restore_soon = Deferred(self.activities.guarded(self._restore))
+        self._adopt_soon = Deferred(self.activities.guarded(self._adopt))
         scene = slicer.mrmlScene
         self.addObserver(scene, scene.StartCloseEvent, self._put_away)
         self.addObserver(scene, scene.StartSaveEvent, self._flush)
         self.addObserver(scene, scene.EndCloseEvent, self._restore_soon.request)
         self.addObserver(scene, scene.EndImportEvent, self._restore_soon.request)
+        self.addObserver(scene, scene.NodeAddedEvent, self._adopt_soon.request)
         engine.started.connect(self._follow_script)
         self._restore_soon.request()
 
@@ -58,8 +63,8 @@ class Session(Context, slicer.util.VTKObservationMixin):
         self.removeObservers()
         self.engine.started.disconnect(self._follow_script)
         self.engine.close()
-        self._restore_soon.cancel()
-        self.measuring.update.cancel()
+        for call in (self._restore_soon, self._adopt_soon, self.measuring.update):
+            call.cancel()
 
     def _flush(self, *_event: object) -> None:
         for live in filter(None, (self.reviewing.live, self.reviewing.pinned)):
@@ -83,6 +88,11 @@ class Session(Context, slicer.util.VTKObservationMixin):
             self.studying.changed.connect(self._remove_copy)
             self.studying.open_folder(folder, case=self.settings["case"])
 
+    def _adopt(self) -> None:
+        """Review the points that a script has predicted on the chosen volume."""
+        if self.reviewing.live is None and not slicer.mrmlScene.IsBatchProcessing():
+            self.predicting.choose(self.predicting.volume)
+
     def _remove_copy(self) -> None:
         """A saved scene holds a copy of its case, which only misleads once the case is open."""
         if (opened := self.studying.open) is None:
@@ -91,7 +101,7 @@ class Session(Context, slicer.util.VTKObservationMixin):
         volume, self._copy = self._copy, None
         if in_scene(volume) and volume is not opened.volume:
             lists = point_lists.lists_of(volume)
-            if [point_lists.read_list(node) for node in lists] == [opened.live.landmarks]:
+            if len(lists) == 1 and _alike(point_lists.read_list(lists[0]), opened.live.landmarks):
                 remove_scan(volume, lists[0])
 
     def _follow_script(self, job: Job) -> None:
@@ -100,3 +110,9 @@ class Session(Context, slicer.util.VTKObservationMixin):
                 await job
 
         self.activities.start(f"script {id(job)}", _("Working for a script"), follow())
+
+
+def _alike(first: Landmarks, second: Landmarks) -> bool:
+    """Equal but for the last digits, which Slicer's files do not keep."""
+    same = [(p.label, p.state) for p in first] == [(p.label, p.state) for p in second]
+    return same and np.allclose(first.positions, second.positions, equal_nan=True)

@@ -16,6 +16,7 @@ _DEFAULTS: dict[str, Any] = {
     "parameters": {},
     "format": "mrk.json",
     "ruler": 10.0,
+    "zoom": True,
 }
 
 

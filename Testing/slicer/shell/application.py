@@ -47,7 +47,6 @@ def _make_scene():
     logic.SetMRMLScene(scene)
     logic.SetSliceLogics(vtk.vtkCollection())
     logic.SetViewLogics(vtk.vtkCollection())
-    scene.AddNode(slicer.vtkMRMLLayoutNode())  # The layout manager's logic adds this one.
     return scene, logic
 
 
@@ -66,6 +65,8 @@ def _make_modules(scene, application_logic):
         logic.SetMRMLScene(scene)
         application_logic.SetModuleLogic(name, logic)
         setattr(modules, name.lower(), types.SimpleNamespace(logic=lambda logic=logic: logic))
+    modules.layout_logic = slicer.vtkMRMLLayoutLogic()  # qMRMLLayoutManager owns this one.
+    modules.layout_logic.SetMRMLScene(scene)
     application_logic.GetColorLogic().AddDefaultColorNodes()
     return modules
 

@@ -5,7 +5,7 @@ import slicer
 import vtk
 from vtk.util.numpy_support import vtk_to_numpy
 
-ORIENTATIONS = {"Red": "Axial", "Green": "Coronal", "Yellow": "Sagittal"}
+NAMES = ("Red", "Green", "Yellow")
 
 
 class SliceView:
@@ -16,9 +16,8 @@ class SliceView:
         self.logic = slicer.vtkMRMLSliceLogic()
         self.logic.SetMRMLApplicationLogic(application_logic)
         self.logic.SetMRMLScene(slicer.mrmlScene)
-        self.node = self.logic.AddSliceNode(name)
-        self.node.SetDefaultOrientation(ORIENTATIONS[name])
-        self.node.SetOrientationToDefault()
+        self.node = slicer.mrmlScene.GetSingletonNode(name, "vtkMRMLSliceNode")
+        self.logic.SetSliceNode(self.node)
         application_logic.GetSliceLogics().AddItem(self.logic)
 
         self._window = vtk.vtkRenderWindow() if drawn else vtk.vtkGenericOpenGLRenderWindow()

@@ -8,7 +8,7 @@ import numpy as np
 import qt
 import slicer
 
-from .slice_views import ORIENTATIONS, SliceView
+from .slice_views import NAMES, SliceView
 
 PATIENCE_SECONDS = 300  # The first training compiles.
 
@@ -37,7 +37,7 @@ def wait_until(condition):
 
 
 def make_views(**options):
-    return {name: SliceView(name, **options) for name in ORIENTATIONS}
+    return {name: SliceView(name, **options) for name in NAMES}
 
 
 class Window:

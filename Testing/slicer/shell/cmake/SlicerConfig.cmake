@@ -1,0 +1,20 @@
+# What find_package(Slicer) gives an extension, as far as scripted modules go. It stands for
+# CMake/SlicerMacroBuildScriptedModule.cmake, and for CTK's ctkMacroCompilePythonScript.cmake.
+set(Slicer_USE_FILE "${CMAKE_CURRENT_BINARY_DIR}/Nothing.cmake")
+set(Slicer_EXTENSION_GENERATE_CONFIG "${Slicer_USE_FILE}")
+set(Slicer_EXTENSION_CPACK "${Slicer_USE_FILE}")
+file(WRITE "${Slicer_USE_FILE}" "")
+
+macro(slicerMacroBuildScriptedModule)
+  cmake_parse_arguments(MY "WITH_GENERIC_TESTS" "NAME" "SCRIPTS;RESOURCES" ${ARGN})
+  if(MY_UNPARSED_ARGUMENTS OR NOT MY_NAME)
+    message(FATAL_ERROR "Bad arguments: ${ARGN}")
+  endif()
+  add_custom_target(Compile${MY_NAME}PythonFiles)
+  foreach(path ${MY_SCRIPTS} ${MY_RESOURCES})
+    if(NOT path MATCHES "^\\.\\./")
+      get_filename_component(folder "qt-scripted-modules/${path}" DIRECTORY)
+      install(FILES "${path}" DESTINATION "${folder}")
+    endif()
+  endforeach()
+endmacro()
