@@ -16,7 +16,7 @@ _LEAST_WEIGHT = 1e-20
 
 @dataclass(frozen=True)
 class Cells:
-    """One fern's part of `Ferns`. Empty cells share row 0, the overall mean with next to no weight."""
+    """One fern's part of `Ferns`. Empty cells share row 0: the overall mean, barely weighted."""
 
     rows: np.ndarray
     values: np.ndarray

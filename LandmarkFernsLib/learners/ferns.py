@@ -13,7 +13,7 @@ import numpy as np
 
 from ..core.checks import require, require_array, require_range
 from ..kernels import kernel
-from .fern_cells import Cells, CellFitter
+from .fern_cells import CellFitter, Cells
 
 MAX_DEPTH = 16
 _UNBOUNDED = np.finfo(np.float32).min
@@ -44,6 +44,7 @@ class FernRecipe:
         require(1 <= self.depth <= MAX_DEPTH, f"depth must be from 1 to {MAX_DEPTH}")
         require(self.delta is None or self.delta > 0, "delta must be positive")
         require(self.kappa is None or self.kappa > 0, "kappa must be positive")
+        require(not (self.linear and self.mixture), "the mixture density is for constant cells")
         require(0 <= self.learning_rate <= 1, "the learning rate must be from 0 to 1")
 
 

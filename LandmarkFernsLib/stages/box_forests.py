@@ -20,6 +20,8 @@ from .upright import HAND_RADIUS, Settings, UprightScan, as_points, require_geom
 # Every scan's table is in memory during training, so they share this many voxels.
 _ALL_VOXELS, _SCAN_VOXELS = 2**27, 2**22
 _JUDGED_SAMPLES, _MIN_LEAF = 100, 3
+# Fewer or more cases than these share the samples of so many.
+_CASES_WORTH = 4, 32
 _CANDIDATE_PLACES = 4
 # In voxels: how near a vote must be to support a peak of the accumulator.
 _BANDWIDTH = {2: 7.0, 3: 2.5}
@@ -70,9 +72,10 @@ class BoxForests:
         del scans
         points = (training.points[..., :dimension] - origins[:, np.newaxis]) / spacing
         sizes, (first, second) = stack.sizes[:, :dimension], _phases(settings, spacing, radius)
-        anywhere = settings.samples("image_samples")
+        cases_worth = int(np.clip(len(points), *_CASES_WORTH))
+        anywhere = settings.samples("image_samples") * cases_worth
         # Without a first stage, a forest that samples the whole image samples nothing else.
-        near = settings.samples("samples") if first.depth or not anywhere else 0
+        near = settings.samples("samples") * cases_worth if first.depth or not anywhere else 0
 
         def grow(task: int) -> BoxTree:
             landmark, random = task // settings.count("trees"), training.random("box tree", task)

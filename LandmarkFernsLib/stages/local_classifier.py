@@ -1,4 +1,4 @@
-"""Trapp's classification refinement (section 6.4.4): the densest voxels that look like the landmark."""
+"""Trapp's classification refinement (section 6.4.4): the densest landmark-like voxels."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Trapp's regression refinement (section 5.2): voxels around each estimate vote for a better one."""
+"""Trapp's regression refinement (section 5.2): voxels near an estimate vote for a better one."""
 
 from __future__ import annotations
 

@@ -19,7 +19,7 @@ from .scan import Scan
 from .training import TrainingSet
 
 # The RMS radius in mm of the landmarks that each paper's lengths are taken to suit.
-HEAD_RADIUS, HAND_RADIUS = 50.0, 70.0
+HEAD_RADIUS, HAND_RADIUS = 60.0, 70.0
 _MAX_VOXELS = 2**28
 _HIGH_EFFORT = 4
 
@@ -111,7 +111,7 @@ def anatomy_radius(training: TrainingSet) -> float:
     centred = training.points - np.nanmean(training.points, axis=1, keepdims=True)
     radius = np.sqrt(np.nanmean((centred**2).sum(axis=2)))
     extent = np.median(training.extent)
-    return float(np.clip(radius, extent / 5, extent / 3))
+    return float(np.clip(radius, extent / 4, extent / 3))
 
 
 def require_geometry(dimension: int, *lengths: float) -> None:

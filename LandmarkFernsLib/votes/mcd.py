@@ -8,11 +8,8 @@ import numpy as np
 from scipy.special import chdtr, chdtri
 
 from ..core.checks import require
-from ..kernels import kernel
+from .c_steps import concentrate, squared_distances
 
-# Added to the variances of standardised points. Flat and identical subsets then have a determinant
-# and distances like any other, with whatever lies off them far away.
-_RIDGE = 1e-11
 _FLAT = 1e-9
 _INLIER_QUANTILE = 0.975
 _GROUP_SIZE, _MAX_GROUPS, _FINALISTS = 300, 5, 10
@@ -58,8 +55,7 @@ def fast_mcd(
 
     columns = _standardised(points)
     mean, covariance = _search(columns, support, starts, np.random.default_rng(seed))
-    distances = np.empty(count)
-    _measure(columns, mean, covariance, distances, np.empty((width, width)), np.empty(count))
+    distances = squared_distances(columns, mean, covariance)
     raw_support = np.zeros(count, bool)
     raw_support[np.argpartition(distances, support - 1)[:support]] = True
 
@@ -73,12 +69,36 @@ def fast_mcd(
     return RobustFit(location, covariance, inliers, raw_location, raw_covariance, raw_support)
 
 
+@dataclass(eq=False)
+class FastMCD:
+    """`fast_mcd` with the attributes of scikit-learn's `MinCovDet`."""
+
+    support_fraction: float | None = None
+    starts: int = 500
+    random_state: int | None = 0
+
+    def fit(self, X: np.ndarray) -> FastMCD:  # noqa: N803
+        """Set `location_`, `covariance_`, `support_`, `raw_location_` and `raw_support_`."""
+        fit = fast_mcd(X, self.support_fraction, self.starts, self.random_state)
+        self.location_, self.covariance_, self.support_ = fit.location, fit.covariance, fit.inliers
+        self.raw_location_, self.raw_support_ = fit.raw_location, fit.raw_support
+        return self
+
+    def mahalanobis(self, X: np.ndarray) -> np.ndarray:  # noqa: N803
+        """Squared robust distances; huge for a point off the plane of flat inliers."""
+        points, variances = np.asarray(X, float), np.diag(self.covariance_)
+        require(points.ndim == 2 and points.shape[1] == len(variances), "X has another width")
+        scale = np.sqrt(np.where(variances > 0, variances, 1))
+        columns = np.ascontiguousarray(((points - self.location_) / scale).T)
+        return squared_distances(columns, 0 * scale, self.covariance_ / np.outer(scale, scale))
+
+
 def _standardised(points: np.ndarray) -> np.ndarray:
     centred = np.ascontiguousarray(points.T)
     centred = centred - np.median(centred, axis=1, keepdims=True)
     for column in centred:
         off_centre = np.abs(column[column != 0])
-        column /= np.median(off_centre) if len(off_centre) else 1
+        column[:] /= np.median(off_centre) if len(off_centre) else 1
     return centred
 
 
@@ -102,7 +122,7 @@ def _search(
         data: np.ndarray, means: np.ndarray, covariances: np.ndarray, steps: int
     ) -> tuple[np.ndarray, np.ndarray]:
         size = -(-data.shape[1] * support // count)
-        determinants = _concentrate(data, means, covariances, size, steps)
+        determinants = concentrate(data, means, covariances, size, steps)
         order = np.argsort(determinants, kind="stable")[:_FINALISTS]
         return means[order], covariances[order]
 
@@ -128,116 +148,3 @@ def _search(
             means, covariances = (kept[:1] for kept in best(columns, means, covariances, 2))
     means, covariances = best(columns, means, covariances, _MAX_STEPS)
     return means[0], covariances[0]
-
-
-@kernel
-def _concentrate(
-    columns: np.ndarray, means: np.ndarray, covariances: np.ndarray, support: int, steps: int
-) -> np.ndarray:
-    """Apply C-steps to each estimate in place, and return the log determinants."""
-    width, count = columns.shape
-    determinants, whitening = np.empty(len(means)), np.empty((width, width))
-    distances, chosen, centred = np.empty(count), np.empty(count), np.empty((width, count))
-    rounded = np.empty(count, np.float32)
-    for trial in range(len(means)):
-        mean, covariance, previous = means[trial], covariances[trial], np.inf
-        for step in range(steps):
-            determinant = _measure(columns, mean, covariance, distances, whitening, chosen)
-            if determinant >= previous:
-                break
-            previous = determinant if step else np.inf
-            _choose_nearest(distances, support, rounded, chosen)
-            for a in range(width):
-                column, total = columns[a], 0.0
-                for n in range(count):
-                    total += chosen[n] * column[n]
-                mean[a] = centre = total / support
-                row = centred[a]
-                for n in range(count):
-                    row[n] = chosen[n] * (column[n] - centre)
-                for b in range(a + 1):
-                    other, total = centred[b], 0.0
-                    for n in range(count):
-                        total += row[n] * other[n]
-                    covariance[a, b] = covariance[b, a] = total / support
-        determinants[trial] = _whiten(covariance, whitening)
-    return determinants
-
-
-@kernel
-def _whiten(covariance: np.ndarray, whitening: np.ndarray) -> float:
-    """Store the inverse of the Cholesky factor, and return the log determinant."""
-    width, determinant = len(covariance), 0.0
-    for a in range(width):
-        for b in range(a + 1):
-            value = covariance[a, b]
-            for c in range(b):
-                value -= whitening[a, c] * whitening[b, c]
-            if b < a:
-                whitening[a, b] = value / whitening[b, b]
-            else:
-                variance = max(value, 0.0) + _RIDGE
-                whitening[a, a] = np.sqrt(variance)
-                determinant += np.log(variance)
-    for a in range(width):
-        pivot = 1 / whitening[a, a]
-        for b in range(a):
-            value = 0.0
-            for c in range(b, a):
-                value -= whitening[a, c] * whitening[c, b]
-            whitening[a, b] = value * pivot
-        whitening[a, a] = pivot
-    return determinant
-
-
-@kernel
-def _measure(
-    columns: np.ndarray,
-    mean: np.ndarray,
-    covariance: np.ndarray,
-    distances: np.ndarray,
-    whitening: np.ndarray,
-    scratch: np.ndarray,
-) -> float:
-    """Store the squared Mahalanobis distances (Eq 5.3), and return the log determinant."""
-    width, count = columns.shape
-    determinant = _whiten(covariance, whitening)
-    for n in range(count):
-        distances[n] = scratch[n] = 0.0
-    for a in range(width):
-        for b in range(a):
-            column, weight, centre = columns[b], whitening[a, b], mean[b]
-            for n in range(count):
-                scratch[n] += weight * (column[n] - centre)
-        column, weight, centre = columns[a], whitening[a, a], mean[a]
-        for n in range(count):
-            distances[n] += (scratch[n] + weight * (column[n] - centre)) ** 2
-            scratch[n] = 0.0
-    return determinant
-
-
-@kernel
-def _choose_nearest(
-    distances: np.ndarray, support: int, rounded: np.ndarray, chosen: np.ndarray
-) -> None:
-    """Mark the `support` smallest distances with 1, and the others with 0."""
-    for n in range(len(distances)):
-        rounded[n] = distances[n]
-    # Positive floats sort like their bits. Bisecting on those vectorises, and quickselect does not.
-    keys, low, high, within = rounded.view(np.int32), -1, 2**31 - 1, len(distances)
-    while high - low > 1 and within > support:
-        middle, count = np.int32((low + high) // 2), np.int32(0)
-        for n in range(len(keys)):
-            count = np.int32(count + (keys[n] <= middle))
-        if count < support:
-            low = np.int64(middle)
-        else:
-            high, within = np.int64(middle), np.int64(count)
-    for n in range(len(keys)):
-        chosen[n] = keys[n] <= high
-    n = 0
-    while within > support:
-        if keys[n] == high:
-            chosen[n] = 0.0
-            within -= 1
-        n += 1
