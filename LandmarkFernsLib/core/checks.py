@@ -25,3 +25,8 @@ def require_array(array: np.ndarray, dtype: Any, *shape: int | None) -> None:
 def require_range(array: np.ndarray, low: float, high: float) -> None:
     """Refuse an array with a value outside [low, high]."""
     require(not array.size or (array.min() >= low and array.max() <= high), "value out of range")
+
+
+def require_length(*lengths: float) -> None:
+    """Refuse a size that no unit of length explains, and whose square could overflow."""
+    require(all(1e-12 < length < 1e12 for length in lengths), "a length is out of range")

@@ -1,30 +1,28 @@
-"""Histograms of gradient direction around a point, at two scales."""
+"""Histograms of gradient direction around a point."""
 
 from functools import cache
 
 import numpy as np
 
+from ..core.image import Image
 from .patches import Grid, resample
 from .planes import FIRST_GRADIENT, SMOOTH_INTENSITY, oriented_planes, plane_count
-from .pyramid import Pyramid
-from ..stages.local_voter import X
 
-SCALES = (1.0, 2.2)
 # In pixels, by dimension: the farthest cell, the cells' spacing, and the rim that filters spoil.
 _CELLS = {2: (14, 4, 3), 3: (6, 3, 2)}
+_NEAR = 0.65
 
 
 @cache
 def _layout(dimension: int) -> tuple[Grid, np.ndarray, np.ndarray]:
     half, spacing, rim = _CELLS[dimension]
     grid, cells = Grid.cube(half + rim, dimension), Grid.cube(half, dimension).lattice(spacing)
-    planes = np.array(
-        [SMOOTH_INTENSITY, *range(FIRST_GRADIENT + dimension, plane_count(dimension))]
-    )
+    pooled = range(FIRST_GRADIENT + dimension, plane_count(dimension))
+    planes = np.array([SMOOTH_INTENSITY, *pooled])
     places = (planes[:, np.newaxis] * grid.count + grid.flat(cells)).ravel()
     # What lies near a landmark moves with it.
-    nearness = np.exp(-0.5 * (cells**2).sum(axis=1) / (X.get("win", 0.7) * half) ** 2)
-    return grid, places, np.tile(nearness, len(planes) * len(SCALES)).astype(np.float32)
+    nearness = np.exp(-0.5 * (cells**2).sum(axis=1) / (_NEAR * half) ** 2)
+    return grid, places, np.tile(nearness, len(planes)).astype(np.float32)
 
 
 def descriptor_length(dimension: int) -> int:
@@ -32,14 +30,11 @@ def descriptor_length(dimension: int) -> int:
     return len(_layout(dimension)[2])
 
 
-def describe(pyramid: Pyramid, axes: np.ndarray, centres: np.ndarray, spacing: float) -> np.ndarray:
-    """uint8[points, values] from patches placed as in `resample`, with pixels of about `spacing`."""
-    grid, places, _ = _layout(pyramid.image.dimension)
-    parts = []
-    for scale in SCALES:
-        patches = resample(pyramid.level(spacing * scale), grid, axes * scale, centres)
-        parts.append(oriented_planes(patches, grid).reshape(len(centres), -1).take(places, axis=1))
-    return np.concatenate(parts, axis=1)
+def describe(level: Image, axes: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    """uint8[points, values] from patches placed as in `resample`."""
+    grid, places, _ = _layout(level.dimension)
+    planes = oriented_planes(resample(level, grid, axes, centres), grid)
+    return planes.reshape(len(centres), -1).take(places, axis=1)
 
 
 def weighted(descriptors: np.ndarray, dimension: int) -> np.ndarray:

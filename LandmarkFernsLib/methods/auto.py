@@ -23,7 +23,7 @@ def train(training: TrainingSet) -> Trained:
         plan = Plan.of(alignment, training.dimension, training.options.effort)
         search, passes, refinement = AutoLearner(training, alignment, plan).learn()
         if alignment.folds.max() >= 0:
-            held_out = HeldOut.predict(training, alignment, search, [*passes, refinement])
+            held_out, refinement = HeldOut.predict(training, alignment, search, passes, refinement)
             rough = held_out.fit_radii(np.isfinite(held_out.errors), alignment.folds)
             suspects = find_suspects(training, held_out, rough) if rough else []
             findings = [suspect.finding for suspect in suspects]

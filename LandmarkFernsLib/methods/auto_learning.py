@@ -18,7 +18,7 @@ from ..stages.global_voter import GlobalVoter, Overview
 from ..stages.local_pass import LocalPass
 from ..stages.local_voter import LocalVoter, X, draw_tests, patch_grid
 from ..stages.pose_search import ROTATIONS, PoseSearch
-from ..stages.refinement import Refinement
+from ..stages.refinement import EXPERTS, SCALES, USUAL_SHARES, Expert, Refinement
 from ..stages.scan import Scan
 from ..stages.shape_model import ShapeModel
 from ..stages.training import TrainingSet
@@ -28,7 +28,7 @@ from .auto_sampling import Examples, Sampler
 # Landmarks are learned in groups whose examples fit in this much memory.
 _EXAMPLE_BYTES = 2**30
 _OVERVIEWS, _GLOBAL_VIEWS, _GLOBAL_SAMPLES, _GLOBAL_TREES = 120, 400, 80_000, 8
-_RIDGE_PENALTY = X.get("lam", 2e-4)
+_RIDGE_PENALTY = X.get("lam", 3e-4)
 _NEAR_USUAL = 0.45  # radians
 
 
@@ -38,8 +38,7 @@ class _Learned:
 
     forests: list[VotingForest]
     densities: list[float]
-    template: np.ndarray
-    weights: np.ndarray
+    experts: list[tuple[np.ndarray, np.ndarray]]
 
 
 @dataclass(frozen=True)
@@ -55,7 +54,7 @@ class AutoLearner:
         training, alignment, plan = self.training, self.alignment, self.plan
         dimension, count = training.dimension, training.points.shape[1]
         landmark_bytes = 2 * len(plan.steps) * plan.patches * patch_grid(dimension).count
-        landmark_bytes += plan.descriptors * descriptor_length(dimension)
+        landmark_bytes += plan.descriptors * sum(self._expert_lengths)
         group = max(_EXAMPLE_BYTES // landmark_bytes, 1)
         overviews: dict[int, tuple[Voters, float]] = {}
         learned: list[_Learned] = []
@@ -79,15 +78,21 @@ class AutoLearner:
             float(np.median(training.extent / scale_of(alignment.poses))),
             self.finest_spacing,
         )
-        templates = np.array([one.template for one in learned])
-        weights = np.stack([one.weights for one in learned], axis=1)
-        refinement = Refinement(dimension, plan.steps[-1], templates, weights)
+        experts = []
+        for fits in zip(*(one.experts for one in learned), strict=True):
+            templates, weights = zip(*fits, strict=True)
+            experts.append(Expert(np.array(templates), np.stack(weights, axis=1)))
+        refinement = Refinement(dimension, plan.steps[-1], experts, USUAL_SHARES)
         return search, [LocalPass(voter) for voter in voters[1:]], refinement
 
     @property
     def finest_spacing(self) -> float:
         """The largest voxels that the last pass loses nothing by."""
         return 1.2 * self.plan.steps[-1]
+
+    @property
+    def _expert_lengths(self) -> list[int]:
+        return [len(SCALES[s]) * descriptor_length(self.training.dimension) for s in EXPERTS]
 
     @cached_property
     def _tests(self) -> list[np.ndarray]:
@@ -120,15 +125,19 @@ class AutoLearner:
             )
             for number in range(len(plan.steps))
         ]
-        descriptors = Examples.planned(
-            training, landmarks, plan.descriptors, descriptor_length(dimension), np.uint8, "ridge"
-        )
+        descriptors = [
+            Examples.planned(
+                training, landmarks, plan.descriptors, length, np.uint8, f"expert {number}"
+            )
+            for number, length in enumerate(self._expert_lengths)
+        ]
         overviewed = training.random("overviews").permutation(len(training.cases))[:_OVERVIEWS]
 
         def sample(case: int, scan: Scan) -> None:
             scan.require_detail(self.finest_spacing * float(scale_of(self.alignment.poses[case])))
             sampler = Sampler(training, self.alignment, landmarks, case, scan)
-            sampler.draw_descriptors(descriptors, plan.steps[-1])
+            for number, examples in enumerate(descriptors):
+                sampler.draw_descriptors(examples, plan.steps[-1], number)
             for number in reversed(range(len(plan.steps))):
                 sampler.draw_patches(patches[number], plan.steps[number], number)
             if case in overviewed and case not in overviews:
@@ -153,14 +162,16 @@ class AutoLearner:
             return _Learned(
                 [forest for forest, _ in passes],
                 [density for _, density in passes],
-                *self._learn_ridge(descriptors, row),
+                [self._learn_ridge(examples, row) for examples in descriptors],
             )
 
         list(training.map_scans("Sampling the scans", sample, self.finest_spacing))
         return list(training.map("Learning the landmarks", learn, range(len(landmarks))))
 
     def _learn_ridge(self, examples: Examples, row: int) -> tuple[np.ndarray, np.ndarray]:
-        features = weighted(examples.values[row], self.training.dimension)
+        dimension, values = self.training.dimension, examples.values[row]
+        features = weighted(values.reshape(-1, descriptor_length(dimension)), dimension)
+        features = features.reshape(values.shape)
         template = features.mean(axis=0)
         folds = self.alignment.folds
         fits = range(FOLDS if folds.max() >= 0 else 1)

@@ -55,5 +55,5 @@ class Plan:
             X.get("S", 12_000),
             14,
             growth,
-            X.get("RN", 1200 if flat else 700),
+            X.get("RN", 750 if flat else 500),
         )

@@ -7,18 +7,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..core.similarity import random_distortions, scale_of
-from ..features.descriptors import describe
 from ..features.patches import resample
 from ..stages.alignment import Alignment
-from ..stages.local_voter import X, patch_grid
+from ..stages.local_voter import X, batches, patch_grid
+from ..stages.refinement import EXPERTS, SCALES, descriptors_at
 from ..stages.scan import Scan
 from ..stages.training import TrainingSet
 
 # Standard deviations of rotation (radians), log scale and shear. The coarsest pass must also cope
 # with a pose that is still rough.
 _ROUGH_JITTER, _JITTER = (0.14, 0.09, 0.04), (X.get("ang", 0.08), 0.05, 0.03)
-# In pixels, by dimension: how far off the votes are when the ridge regression takes over.
-_REMAINING_ERROR = {2: X.get("sig", 2.5), 3: X.get("sig", 1.0)}
+# In pixels, by dimension: the shifts over which a descriptor changes about linearly.
+_LINEAR_RANGE = {2: X.get("sig", 1.35), 3: X.get("sig", 0.55)}
 
 
 @dataclass(frozen=True)
@@ -75,16 +75,17 @@ class Sampler:
             level, patch_grid(self.training.dimension), axes, centres
         )
 
-    def draw_descriptors(self, examples: Examples, step: float) -> None:
+    def draw_descriptors(self, examples: Examples, step: float, expert: int) -> None:
         """Descriptors of places a little off each landmark."""
-        random = self.training.random("descriptors", self.landmarks.start, self.case)
+        random = self.training.random("descriptors", self.landmarks.start, self.case, expert)
         chosen = np.nonzero(examples.cases == self.case)
-        shifts = random.normal(0, _REMAINING_ERROR[self.training.dimension], (len(chosen[0]), 3))
+        scales = SCALES[EXPERTS[expert]]
+        spread = _LINEAR_RANGE[self.training.dimension] * scales[0]
+        shifts = random.normal(0, spread, (len(chosen[0]), 3))
         axes, centres = self._place(examples, chosen, shifts, step, _JITTER, random)
-        for start in range(0, len(centres), 64):
-            run = slice(start, start + 64)
-            found = describe(self.scan.pyramid, axes[run], centres[run], step * self._scale)
-            examples.values[chosen[0][run], chosen[1][run]] = found
+        for run in batches(len(centres), patch_grid(self.training.dimension)):
+            found = descriptors_at(self.scan.pyramid, axes[run], centres[run], scales)
+            examples.values[chosen[0][run], chosen[1][run]] = found.reshape(len(found), -1)
 
     @property
     def _scale(self) -> float:

@@ -7,12 +7,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..core.image import Image
 from ..core.similarity import scale_of
 from ..stages.alignment import FOLDS, Alignment
 from ..stages.base import Estimate, Stage
 from ..stages.confidence import RadiusModel, Signs
 from ..stages.local_voter import X
 from ..stages.pose_search import PoseSearch
+from ..stages.refinement import USUAL_SHARES, Advice, Refinement
 from ..stages.scan import Scan
 from ..stages.shape_model import ShapeModel
 from ..stages.training import TrainingSet
@@ -22,6 +24,8 @@ _REVIEWED_SHARE = 0.2
 _FEWEST_CASES, _FEWEST_POINTS = FOLDS, 20
 # A landmark's own level of error is believed as if it had this many more cases like the average.
 _PRIOR_CASES = 2.0
+# The usual blend of experts counts as much as this many held-out points.
+_PRIOR_POINTS = 5.0
 
 
 @dataclass(frozen=True)
@@ -44,9 +48,13 @@ class HeldOut:
 
     @staticmethod
     def predict(
-        training: TrainingSet, alignment: Alignment, search: PoseSearch, later: Sequence[Stage]
-    ) -> HeldOut:
-        """Run the stages on each case, from the search for its pose onwards."""
+        training: TrainingSet,
+        alignment: Alignment,
+        search: PoseSearch,
+        passes: Sequence[Stage],
+        refinement: Refinement,
+    ) -> tuple[HeldOut, Refinement]:
+        """Run the stages on each case, and blend the refinement's experts to suit what they miss."""
         searches = [
             replace(
                 search, shape=ShapeModel.fit(alignment, alignment.folds != fold, training.dimension)
@@ -54,16 +62,29 @@ class HeldOut:
             for fold in range(FOLDS)
         ]
 
-        def predict_case(case: int, scan: Scan) -> tuple[np.ndarray, float, np.ndarray, float]:
+        def vote(case: int, scan: Scan) -> tuple[Estimate, Advice, Image]:
             fold = int(alignment.folds[case])
             estimate = Estimate(alignment.mean, fold=fold)
-            for stage in (searches[fold], *later):
+            for stage in (searches[fold], *passes):
                 estimate = stage.apply(scan, estimate)
-            signs = Signs.of(scan, estimate, searches[fold].shape)
-            return estimate.points, float(scale_of(estimate.pose)), signs.cues, signs.scan_evidence
+            outline = replace(scan.image, voxels=np.broadcast_to(0, scan.image.voxels.shape))
+            return estimate, refinement.advise(scan, estimate), outline
 
-        results = training.map_scans("Measuring the error", predict_case, search.finest_spacing)
-        points, scales, cues, evidence = map(np.array, zip(*results, strict=True))
+        voted = list(training.map_scans("Measuring the error", vote, search.finest_spacing))
+        poses = np.array([estimate.pose for estimate, _, _ in voted])
+        misses = training.points - [estimate.points for estimate, _, _ in voted]
+        steps = np.array([advice.steps for _, advice, _ in voted])
+        refinement = replace(
+            refinement, shares=_blend(steps, misses @ np.linalg.inv(poses[:, :3, :3]).mT)
+        )
+        estimates = [refinement.follow(advice, estimate) for estimate, advice, _ in voted]
+        signs = [
+            Signs.of(outline, estimate, searches[fold].shape)
+            for estimate, (_, _, outline), fold in zip(
+                estimates, voted, alignment.folds, strict=True
+            )
+        ]
+        points = np.array([estimate.points for estimate in estimates])
         errors = (
             np.linalg.norm(points - training.points, axis=2)
             / scale_of(alignment.poses)[:, np.newaxis]
@@ -72,7 +93,15 @@ class HeldOut:
         placed = np.isfinite(errors)
         # A landmark seen in one fold alone was learned from the very cases that would test it.
         folds_seen = sum(placed[alignment.folds == fold].any(axis=0) for fold in range(FOLDS))
-        return HeldOut(points, scales, cues, evidence, errors, by_hand & placed & (folds_seen > 1))
+        held_out = HeldOut(
+            points,
+            scale_of(poses),
+            np.array([sign.cues for sign in signs]),
+            np.array([sign.scan_evidence for sign in signs]),
+            errors,
+            by_hand & placed & (folds_seen > 1),
+        )
+        return held_out, refinement
 
     def expected_error(self, usable: np.ndarray) -> np.ndarray:
         """Each landmark's mean error over the usable points; NaN if they are too few."""
@@ -102,6 +131,20 @@ class HeldOut:
         return RadiusModel(
             slopes, intercepts + np.log(factor), known, review_radius, np.median(radii, axis=0)
         )
+
+
+def _blend(steps: np.ndarray, misses: np.ndarray) -> np.ndarray:
+    """The shares of the experts' steps that leave the least mean distance, by reweighting."""
+    placed = np.isfinite(misses[..., 0])
+    steps, misses, shares = steps[placed], misses[placed], USUAL_SHARES
+    for _ in range(10):
+        distances = np.linalg.norm(misses - shares @ steps, axis=1)
+        trust = 1 / (distances + 0.1 * np.median(distances) + 1e-12)
+        moments = np.einsum("n,nai,nbi->ab", trust, steps, steps)
+        prior = _PRIOR_POINTS * np.trace(moments) / steps[..., 0].size + 1e-12
+        pulls = np.einsum("n,nai,ni->a", trust, steps, misses) + prior * USUAL_SHARES
+        shares = np.linalg.solve(moments + prior * np.eye(len(shares)), pulls).clip(0, 2)
+    return shares
 
 
 def _regress(

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..core.checks import require, require_array
 from ..core.geometry import transform_points
+from ..core.image import Image
 from ..core.landmarks import Status
 from ..core.similarity import scale_of
 from .base import Estimate
@@ -38,21 +39,21 @@ class Signs:
     expected: np.ndarray
 
     @staticmethod
-    def of(scan: Scan, estimate: Estimate, shape: ShapeModel) -> Signs:
+    def of(image: Image, estimate: Estimate, shape: ShapeModel) -> Signs:
         """Gather the stages' cues, and judge the points against each other."""
-        evidences, moves = (
+        evidences, moves, novelties = (
             np.array([cue for name, cue in estimate.cues.items() if name.startswith(kind)])
-            for kind in ("evidence", "move")
+            for kind in ("evidence", "move", "novelty")
         )
         evidence = np.minimum(evidences[1:], 1.5).mean(axis=0)
         points = transform_points(np.linalg.inv(estimate.pose), estimate.points)
         expected, precisions = shape.expect(points, np.minimum(evidence, 1) ** 2)
         surprise = squared_surprise((points - expected)[:, np.newaxis], precisions)[:, 0]
-        scan_evidence = evidence_in_view(scan, estimate.points, evidence)
+        scan_evidence = evidence_in_view(image, estimate.points, evidence)
         cues = [
             *np.log(evidences + 0.1),
             *np.log(moves / shape.length + 0.005),
-            np.log(estimate.cues["novelty"] + 1),
+            *np.log1p(novelties),
             np.log1p(surprise),
             np.full(len(points), np.log(scan_evidence + 0.1)),
         ]
@@ -61,9 +62,9 @@ class Signs:
         )
 
 
-def evidence_in_view(scan: Scan, points: np.ndarray, evidence: np.ndarray) -> float:
+def evidence_in_view(image: Image, points: np.ndarray, evidence: np.ndarray) -> float:
     """The mean evidence of the points in view; too few of them count against it."""
-    in_view = scan.image.distance_outside(points) < 0
+    in_view = image.distance_outside(points) < 0
     return float(np.minimum(evidence, 1.5).sum() / max(in_view.sum(), 0.6 * len(in_view)))
 
 
@@ -112,7 +113,7 @@ class Confidence:
 
     def apply(self, scan: Scan, estimate: Estimate) -> Estimate:
         """Judge the scan, then each point."""
-        signs, scale = Signs.of(scan, estimate, self.shape), float(scale_of(estimate.pose))
+        signs, scale = Signs.of(scan.image, estimate, self.shape), float(scale_of(estimate.pose))
         if X.get("dbg"):
             print("  scan evidence", round(signs.scan_evidence, 2))
         X["last"] = signs

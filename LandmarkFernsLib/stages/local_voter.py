@@ -166,8 +166,7 @@ def _peaks(
 def batches(count: int, grid: Grid) -> Sequence[slice]:
     """Runs of patches whose planes fit the processor's cache, of equal length for the threads."""
     runs = -(-count * grid.count // _BATCH_PIXELS)
-    length = -(-count // runs)
-    return [slice(start, start + length) for start in range(0, count, length)]
+    return [slice(run * count // runs, (run + 1) * count // runs) for run in range(runs)]
 
 
 def learn_landmark(

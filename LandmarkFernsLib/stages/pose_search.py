@@ -79,7 +79,7 @@ class PoseSearch:
         for sweeps in self._widening_sweeps(scan):
             for pose, margin in self._best_poses(scan, sweeps, estimate.fold):
                 placed = self._place(scan, replace(estimate, pose=pose))
-                evidence = evidence_in_view(scan, placed.points, placed.cues["evidence 0"])
+                evidence = evidence_in_view(scan.image, placed.points, placed.cues["evidence 0"])
                 if X.get("dbg"):
                     print(
                         "  sweep",

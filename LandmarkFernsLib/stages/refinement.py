@@ -2,64 +2,124 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..core.checks import require, require_array
+from ..core.checks import require, require_array, require_length, require_range
 from ..core.parallel import ordered_map
 from ..core.similarity import scale_of
 from ..features.descriptors import describe, descriptor_length, weighted
+from ..features.pyramid import Pyramid
 from .base import Estimate
-from .local_voter import X, batches, patch_grid
+from .local_voter import batches, patch_grid
 from .scan import Scan
+
+SCALES = (0.5, 1.0, 2.0)
+"""The descriptors' pixel sizes, in steps of the finest pass."""
+
+EXPERTS = (slice(0, 2), slice(1, 3), slice(2, 3))
+"""The scales that each regression reads. Which of them helps most depends on the anatomy."""
+
+USUAL_SHARES = np.array([0.4, 0.3, 0.15])
+
+
+def descriptors_at(
+    pyramid: Pyramid, axes: np.ndarray, centres: np.ndarray, scales: Sequence[float]
+) -> np.ndarray:
+    """uint8[points, scales, values], where `axes` are those of the finest pass."""
+    spacing = float(scale_of(axes).mean())
+    return np.stack(
+        [describe(pyramid.level(spacing * s), axes * s, centres) for s in scales], axis=1
+    )
 
 
 @dataclass(frozen=True)
-class Refinement:
-    """Per-landmark ridge regression from a descriptor to the landmark.
+class Expert:
+    """For each landmark, a ridge regression from descriptors to the landmark.
 
     Attributes:
-        step: A descriptor's pixel size in the mean shape's frame.
         templates: (landmarks, values), the mean training descriptors.
-        weights: (fits, landmarks, values, 3); one fit for each fold while training, then their mean.
+        weights: (fits, landmarks, values, 3): a fit for each fold while training, then their mean.
     """
 
-    dimension: int
-    step: float
     templates: np.ndarray
     weights: np.ndarray
 
     def __post_init__(self) -> None:
-        require_array(self.templates, np.float32, None, descriptor_length(self.dimension))
+        require_array(self.templates, np.float32, None, None)
         require_array(self.weights, np.float32, None, *self.templates.shape, 3)
-        require(0 < self.step < np.inf and len(self.weights), "a step is out of range")
+        require_range(self.templates, 0, 16)
+        require_range(self.weights, -1e3, 1e3)
+        require(len(self.weights), "weights are missing")
+
+
+@dataclass(frozen=True)
+class Advice:
+    """The experts' steps [landmarks, experts, 3] in the mean's frame, and how odd each place looks."""
+
+    steps: np.ndarray
+    novelty: np.ndarray
+
+
+@dataclass(frozen=True)
+class Refinement:
+    """Moves each point by a blend of the experts' steps.
+
+    Attributes:
+        step: The finest pass's pixel size in the mean shape's frame.
+        shares: How much of each expert's step to take.
+    """
+
+    dimension: int
+    step: float
+    experts: list[Expert]
+    shares: np.ndarray
+
+    def __post_init__(self) -> None:
+        for expert, scales in zip(self.experts, EXPERTS, strict=True):
+            length = len(SCALES[scales]) * descriptor_length(self.dimension)
+            require(expert.templates.shape == (self.landmark_count, length), "experts differ")
+        require_array(self.shares, np.float64, len(EXPERTS))
+        require_range(self.shares, 0, 3)
+        require_length(self.step)
 
     @property
     def landmark_count(self) -> int:
         """See `Stage`."""
-        return len(self.templates)
+        return len(self.experts[0].templates)
 
     def averaged(self) -> Refinement:
         """For new scans, where no fold is held out."""
-        return replace(self, weights=self.weights.mean(axis=0, keepdims=True))
+        experts = [replace(e, weights=e.weights.mean(axis=0, keepdims=True)) for e in self.experts]
+        return replace(self, experts=experts)
 
     def apply(self, scan: Scan, estimate: Estimate) -> Estimate:
-        """Move each point part of the way that the regression suggests."""
-        axes = estimate.pose[:3, :3] * self.step
-        spacing = float(scale_of(axes))
+        """Ask the experts, and follow them."""
+        return self.follow(self.advise(scan, estimate), estimate)
+
+    def advise(self, scan: Scan, estimate: Estimate) -> Advice:
+        """What each expert makes of the present points."""
+        axes, pyramid = estimate.pose[:3, :3] * self.step, scan.pyramid
 
         def look(batch: slice) -> np.ndarray:
             centres = estimate.points[batch]
-            return describe(scan.pyramid, np.tile(axes, (len(centres), 1, 1)), centres, spacing)
+            return descriptors_at(pyramid, np.tile(axes, (len(centres), 1, 1)), centres, SCALES)
 
         runs = batches(self.landmark_count, patch_grid(self.dimension))
         seen = weighted(np.concatenate(list(ordered_map(look, runs, scan.threads))), self.dimension)
-        novelty = seen - self.templates
-        steps = (novelty[:, np.newaxis] @ self.weights[estimate.fold or 0])[:, 0]
-        cues = {
-            "move refined": np.linalg.norm(steps, axis=1) * self.step,
-            "novelty": np.linalg.norm(novelty, axis=1),
-        }
-        points = estimate.points + X.get("share", 0.55) * steps @ axes.T
+        steps, novelty = [], []
+        for expert, scales in zip(self.experts, EXPERTS, strict=True):
+            difference = seen[:, scales].reshape(len(seen), -1) - expert.templates
+            steps.append(difference[:, np.newaxis] @ expert.weights[estimate.fold or 0])
+            novelty.append(np.linalg.norm(difference, axis=1))
+        return Advice(np.concatenate(steps, axis=1) * self.step, np.array(novelty))
+
+    def follow(self, advice: Advice, estimate: Estimate) -> Estimate:
+        """Take the blended step."""
+        moves = np.linalg.norm(advice.steps, axis=2).T
+        cues = {f"move by expert {number}": move for number, move in enumerate(moves)}
+        cues |= {f"novelty {number}": novelty for number, novelty in enumerate(advice.novelty)}
+        points = estimate.points + self.shares @ advice.steps @ estimate.pose[:3, :3].T
         return replace(estimate, points=points, cues={**estimate.cues, **cues})

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..core.checks import require, require_array
+from ..core.checks import require, require_array, require_length, require_range
 from .alignment import Alignment
 
 _RANK = 48
@@ -36,9 +36,10 @@ class ShapeModel:
     def __post_init__(self) -> None:
         require_array(self.mean, np.float64, None, 3)
         require_array(self.modes, np.float32, len(self.mean), 3, None)
-        require(
-            0 < self.length < np.inf and self.modes.shape[2] <= _RANK, "a shape is out of range"
-        )
+        require_length(self.length)
+        require_range(self.mean, -1e3 * self.length, 1e3 * self.length)
+        require_range(self.modes, -100 * self.length, 100 * self.length)
+        require(self.modes.shape[2] <= _RANK, "a shape has too many modes")
 
     @staticmethod
     def fit(alignment: Alignment, cases: np.ndarray, dimension: int) -> ShapeModel:
