@@ -16,17 +16,16 @@ from ..core.progress import Progress, silent, tracked
 from ..core.stored import ModelInfo, StoredModel
 from ..files.atomic import atomic_path
 from ..files.images import ImageFile, image_suffix, write_image
-from ..files.template import write_template
 from ..files.voxels import image_from_array
 from ..model import Model, load
 from ..study.export import Export, ExportOptions, rebuild
-from ..study.folder import TEMPLATE_NAME, Study
+from ..study.folder import Study
 from ..study.output_folder import OutputFolder
 from ..study.predicting import Failure, PredictOptions, predict_each
 from ..study.results import Results, StudyScan
 
 _DEMO_CASES = 8
-_PRACTICE_CASES = 6
+_PRACTICE_CASES = 8
 
 
 @dataclass(frozen=True)
@@ -127,10 +126,8 @@ def prepare_demonstration(folder: Path, progress: Progress = silent) -> tuple[Pa
         seeds = tracked(range(_DEMO_CASES), "Making phantoms", _DEMO_CASES, progress)
         cases = [phantoms.head(seed) for seed in seeds]
         api.train(cases, template=phantoms.HEAD_TEMPLATE, progress=progress).save(model)
-    practice = folder / "practice"
-    if not (practice / TEMPLATE_NAME).exists():
-        for n in tracked(range(1, _PRACTICE_CASES + 1), "Saving", _PRACTICE_CASES, progress):
-            write_image(practice / f"head{n}.nrrd", phantoms.head(200 + n).image.load())
-        write_template(practice / TEMPLATE_NAME, phantoms.HEAD_TEMPLATE)
+    for n in tracked(range(1, _PRACTICE_CASES + 1), "Saving", _PRACTICE_CASES, progress):
+        if not (path := folder / "practice" / f"head{n}.nrrd").exists():
+            write_image(path, phantoms.head(200 + n).image.load())
     image = phantoms.head(100).image.load()
     return model, Voxels(image.voxels, image.index_to_lps, image.mm_per_unit)

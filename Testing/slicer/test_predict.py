@@ -115,4 +115,4 @@ def test_the_demo_needs_no_data_and_align_gives_the_templates_frame(window, engi
     assert world["nose_tip"][1] > 0
     assert window.points == before
     window.click("openStudyButton", engine.home / "demo" / "practice")
-    assert len(window.rows("caseTable")) == 6
+    assert len(window.rows("caseTable")) == 8

@@ -23,6 +23,7 @@ def test_properties_are_attributes_and_setters_stay():
         "qt.QLabel(text='a')",
         "qt.Qt.AlignLeft.value",
         "qt.QByteArray(b'a').decode()",
+        "qt.QLabel().fontMetrics()",
         "qt.Signal",
     ],
 )

@@ -93,6 +93,15 @@ def test_export_writes_the_transform_that_align_makes(opened, model_path, tmp_pa
     assert np.allclose(lf.read_points(out / "fcsv" / "a.fcsv").positions, opened.points.positions)
 
 
+def test_every_scan_can_come_up_aligned(opened, model_path):
+    opened.click("openModelButton", model_path)
+    opened.click("alwaysAlignBox")
+    opened.click("nextCaseButton")
+    (_only_this_cases,) = nodes("LinearTransform")
+    usual = np.multiply(lf.load(model_path).info.mean_shape_lps, (-1, -1, 1))
+    assert np.allclose(world_positions(*nodes("MarkupsFiducial")).mean(0), usual.mean(0))
+
+
 def test_predicting_the_folder_leaves_a_persons_points_alone(opened, study, model_path):
     annotated = (study / "b.mrk.json").read_bytes()
     opened.click("openModelButton", model_path)

@@ -14,7 +14,14 @@ os.environ.setdefault("QT_QPA_PLATFORM", "xcb")
 application.start()
 
 from Testing.slicer.shell.desktop import Desktop
-from Testing.slicer.shell.window import load_module, run_events
+from Testing.slicer.shell.window import load_module, ras, run_events
+
+LANDMARKS = {
+    "nose_tip": "most anterior point of the nose",
+    "chin": "front of the lower jaw",
+    "sella": "centre of the hollow in the skull base",
+    "incisor": "tip of the middle tooth",
+}
 
 
 def follow_the_tutorial(desktop, home):
@@ -22,7 +29,7 @@ def follow_the_tutorial(desktop, home):
         path = REPOSITORY / "docs" / "images" / f"slicer-{name}.png"
         path.parent.mkdir(exist_ok=True)
         desktop.screenshot(path)
-        Image.open(path).convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE).save(path)
+        Image.open(path).convert("RGB").save(path, optimize=True)
 
     desktop.click("demoButton")
     desktop.click("predictButton")
@@ -32,18 +39,19 @@ def follow_the_tutorial(desktop, home):
     picture("predict")
 
     desktop.click("openStudyButton", home / "demo" / "practice")
-    for number in (1, 2, 3):
+    desktop.reach("templateEdit").plainText = "\n".join(map(": ".join, LANDMARKS.items()))
+    desktop.click("applyTemplateButton")
+    for number in (1, 2, 3, 4):
         desktop.click_row("caseTable", f"head{number}")
         truth = phantoms.head(200 + number).landmarks
         desktop.click("placeButton")
-        for label in truth.labels:
-            if number == 2 and label == "condyle_L":
+        for label in LANDMARKS:
+            if (number, label) == (2, "incisor"):
+                desktop.views["Yellow"].send("MouseMove", ras(truth[label]))
                 picture("place")
             desktop.click_in_view(truth[label])
     desktop.click("trainButton")
-    desktop.click("nextCaseButton")
-    desktop.click("alignButton")
-    desktop.reach("trainButton")
+    desktop.click("onwardButton")
     picture("train")
 
 

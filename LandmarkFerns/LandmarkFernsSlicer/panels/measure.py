@@ -19,6 +19,7 @@ class MeasurePanel(Panel):
         super().__init__("Measure", session, session.measuring.changed)
         self._rows = Rows(self.ui.measurementTable)
         self.on(self.ui.rulerLengthBox, "valueChanged(double)", self._keep_length)
+        self.on(self.ui.alwaysAlignBox, "clicked(bool)", self._always_align)
         self.on_click(self.ui.rulerButton, self._toggle_ruler)
         self.on_click(self.ui.alignButton, session.measuring.align)
 
@@ -29,6 +30,7 @@ class MeasurePanel(Panel):
         self._rows.show(list(map(_row, measured)))
         ui.measurementHint.visible = not measured
         ui.rulerButton.enabled = ui.alignButton.enabled = bool(live and len(live.landmarks))
+        ui.alwaysAlignBox.checked = self.session.settings["always_align"]
         ui.rulerButton.checked = reviewing.clicking_for == "ruler"
         if ui.rulerLengthBox.value != self.session.settings["ruler"]:
             ui.rulerLengthBox.value = self.session.settings["ruler"]
@@ -41,6 +43,10 @@ class MeasurePanel(Panel):
             ui.scaleLabel.text = _("One pixel is {size:.4g} mm wide.").format(size=pixel)
         else:
             ui.scaleLabel.text = _("This image is not calibrated, so lengths are not millimetres.")
+
+    def _always_align(self, wanted: bool) -> None:
+        self.session.settings["always_align"] = wanted
+        self.session.measuring.align_if_wanted()
 
     def _keep_length(self, millimetres: float) -> None:
         self.session.settings["ruler"] = millimetres

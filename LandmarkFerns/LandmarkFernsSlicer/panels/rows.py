@@ -8,13 +8,18 @@ import qt
 from slicer.i18n import tr as _
 
 
+def line_height(widget: Any) -> int:
+    """The pixels of one line of a widget's text."""
+    return int(qt.QFontMetrics(widget.font).height())
+
+
 class Rows:
     """Fills a QTableWidget. Only cells that differ are touched, so a thousand rows stay quick."""
 
     def __init__(self, table: Any) -> None:
         self._table = table
         self._rows: list[Sequence[str]] = []
-        table.verticalHeader().defaultSectionSize = table.fontMetrics().height() + 6
+        table.verticalHeader().defaultSectionSize = line_height(table) + 6
         header = table.horizontalHeader()
         header.stretchLastSection = False
         header.setSectionResizeMode(0, qt.QHeaderView.Stretch)

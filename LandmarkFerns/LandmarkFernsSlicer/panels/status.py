@@ -5,6 +5,7 @@ from slicer.i18n import tr as _
 from ..workflow.session import Session
 from .dialogs import ask_for_folder
 from .panel import Panel
+from .rows import line_height
 
 _PROBLEM_STYLE = "QLabel { border-left: 4px solid #d9822b; padding: 3px; font-weight: bold; }"
 
@@ -15,7 +16,7 @@ class StatusPanel(Panel):
     def __init__(self, session: Session) -> None:
         super().__init__("Status", session, session.activities.changed)
         # Room for a message, so that the buttons below do not move under the mouse.
-        self.widget.minimumHeight = 3 * self.widget.fontMetrics().height() + 6
+        self.widget.minimumHeight = 3 * line_height(self.widget) + 6
         self.ui.setupLabel.text = session.engine.installation_question
         self.on_click(self.ui.installButton, session.setup.install)
         self.on_click(self.ui.installFromFolderButton, self._install_from_folder)

@@ -119,7 +119,7 @@ class TrainPanel(Panel):
         ui.findingList.clear()
         ui.findingList.addItems(list(map(str, model.findings)))
         ui.findingList.visible = ui.findingsLabel.visible = bool(model.findings)
-        ui.findingsLabel.text = _("Suspected mistakes in the annotations. Click one to see it:")
+        ui.findingsLabel.text = _("Worth a look in the annotations. Click one to go to it:")
 
     def _plot(self) -> None:
         if self._shown:

@@ -74,6 +74,12 @@ def zoom_out() -> None:
         logic.FitSliceToAll()
 
 
+def scroll_to(world_ras: Position) -> None:
+    """Bring every slice to a position, without moving any view sideways."""
+    for view in slicer.util.getNodesByClass("vtkMRMLSliceNode"):
+        view.JumpSliceByOffsetting(*world_ras)
+
+
 def centre_on(volume: Node, position_lps: Position) -> None:
     """Centre every slice view on a position in a volume's own frame."""
     world = [0.0] * 3

@@ -1,8 +1,11 @@
 """Measurements and alignment, from the points under review."""
 
+from contextlib import suppress
+
 import numpy as np
 from slicer.i18n import tr as _
 
+from LandmarkFernsLib.core.errors import InputError
 from LandmarkFernsLib.core.landmarks import Landmarks, State
 from LandmarkFernsLib.core.template import Template
 from LandmarkFernsLib.model import Model
@@ -36,8 +39,16 @@ class Measuring:
 
     def align(self) -> None:
         """Turn the scan into the template's frame, or the model's usual orientation."""
-        if (live := self._context.reviewing.live) is None:
-            return
+        if live := self._context.reviewing.live:
+            self._context.activities.say(self._align(live))
+
+    def align_if_wanted(self) -> None:
+        """Align a scan that has just come up, if the user asked for that and its points allow."""
+        if self._context.settings["always_align"] and (live := self._context.reviewing.live):
+            with suppress(InputError):
+                self._align(live)
+
+    def _align(self, live: LiveList) -> str:
         live.flush()
         template, model = self._template(live), self._model(live)
         landmarks, usual = live.landmarks, None
@@ -49,7 +60,8 @@ class Measuring:
         results.apply_alignment(live.volume, alignment(landmarks, template, usual))
         live.flush()
         views.show_volume(live.volume)
-        self._context.activities.say(_aligned_message(landmarks, usual is None))
+        self._context.reviewing.select(self._context.reviewing.current)
+        return _aligned_message(landmarks, usual is None)
 
     def _model(self, live: LiveList) -> Model | None:
         model, labels = self._context.models.current, set(map(label_key, live.landmarks.labels))

@@ -21,21 +21,26 @@ def describe(prediction: Prediction, shown: Node) -> tuple[str, bool]:
     points = point_lists.read_list(shown)
     counts = Counter(point.status for point in points if point.state is State.PREDICTED)
     lines = [
-        _("Predicted: {ok} look right, {review} need a look, {missing} not found.").format(
+        _("Predicted: {ok} ok, {review} to review, {missing} not found.").format(
             ok=counts[Status.OK], review=counts[Status.REVIEW], missing=counts[Status.NOT_FOUND]
         )
     ]
     if kept := len(points) - counts.total():
         lines.append(_("Your own {count} were kept.").format(count=kept))
-    return "\n".join([" ".join(lines), *prediction.notes]), False
+    notes = (f"{note[:1].upper()}{note[1:].rstrip('.')}." for note in prediction.notes)
+    return " ".join([*lines, *notes]), False
 
 
 class Predicting:
-    """The chosen volume, whose list is the one under review."""
+    """The chosen volume, whose list is the one under review.
+
+    Attributes:
+        presented: Emits when a prediction, or a study's case, has come up for review.
+    """
 
     def __init__(self, context: Context) -> None:
         self._context = context
-        self.changed = Signal()
+        self.changed, self.presented = Signal(), Signal()
 
     @property
     def volume(self) -> Node:
@@ -85,6 +90,7 @@ class Predicting:
             reviewing.stop_clicking()
             reviewing.attach(node, volume)
             reviewing.select_first_pending()
+            self.presented.emit()
 
     async def _demonstrate(self) -> None:
         context = self._context

@@ -14,7 +14,7 @@ from ..scene.live_list import LiveList
 from ..scene.nodes import Node
 from ..scene.picker import Picker
 from ..scene.point_lists import position_on
-from ..scene.views import centre_on, zoom_in, zoom_out
+from ..scene.views import centre_on, scroll_to, zoom_in, zoom_out
 from ..signals import Signal
 from .activities import Activities
 from .settings import Settings
@@ -156,6 +156,7 @@ class Reviewing:
     def _placed(self, clicks: list[Position] | None) -> None:
         if clicks and self.live and (position := position_on(self.live.volume, clicks[0])):
             self._change(lambda point: review.placed_at(point, position))
+            scroll_to(clicks[0])
             self._advance()
         else:
             self.stop_clicking()

@@ -38,6 +38,7 @@ class Session(Context, slicer.util.VTKObservationMixin):
         self.studying = Studying(self, self.predicting)
         self.whole_study = WholeStudy(self, self.studying)
         self.measuring = Measuring(self, self.studying)
+        self.predicting.presented.connect(self.measuring.align_if_wanted)
         self.restored = Signal()
         self._copy: Node = None
         self._restore_soon = Deferred(self.activities.guarded(self._restore))

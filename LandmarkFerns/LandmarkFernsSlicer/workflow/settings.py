@@ -17,6 +17,7 @@ _DEFAULTS: dict[str, Any] = {
     "format": "mrk.json",
     "ruler": 10.0,
     "zoom": True,
+    "always_align": False,
 }
 
 

@@ -135,6 +135,7 @@ class Studying:
         self._predicting.choose(opened.volume)
         views.show_volume(opened.volume)
         self.changed.emit()
+        self._predicting.presented.emit()
         keys = list(map(label_key, opened.live.landmarks.labels))
         if label_key(label) in keys:
             context.reviewing.select(keys.index(label_key(label)))

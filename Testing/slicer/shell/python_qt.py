@@ -15,6 +15,7 @@ from PySide6 import QtCore, QtGui, QtUiTools, QtWidgets
 # Methods here that PythonQt, or its Qt 5, has under another name or with another result.
 _RENAMED = {"exec_": "exec"}
 _FIRST_OF_PAIR = {"getOpenFileName", "getOpenFileNames", "getSaveFileName"}
+_UNKNOWN_RESULT = {"fontMetrics", "fontInfo"}
 
 _wrappers = weakref.WeakValueDictionary()
 
@@ -64,6 +65,8 @@ def _slot(function):
 
 def _method(function, name):
     def call(*arguments):
+        if name in _UNKNOWN_RESULT:
+            raise ValueError(f"the return type of {name}() is unknown to PythonQt")
         result = wrap(function(*unwrap(arguments)))
         return result[0] if name in _FIRST_OF_PAIR else result
 
