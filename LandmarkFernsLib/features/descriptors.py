@@ -4,8 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from ..core.image import Image
-from .patches import Grid, resample
+from .patches import Grid
 from .planes import FIRST_GRADIENT, SMOOTH_INTENSITY, oriented_planes, plane_count
 
 # In pixels, by dimension: the farthest cell, the cells' spacing, and the rim that filters spoil.
@@ -30,11 +29,15 @@ def descriptor_length(dimension: int) -> int:
     return len(_layout(dimension)[2])
 
 
-def describe(level: Image, axes: np.ndarray, centres: np.ndarray) -> np.ndarray:
-    """uint8[points, values] from patches placed as in `resample`."""
-    grid, places, _ = _layout(level.dimension)
-    planes = oriented_planes(resample(level, grid, axes, centres), grid)
-    return planes.reshape(len(centres), -1).take(places, axis=1)
+def descriptor_grid(dimension: int) -> Grid:
+    """The patch that a descriptor is made from."""
+    return _layout(dimension)[0]
+
+
+def describe(patches: np.ndarray, dimension: int) -> np.ndarray:
+    """uint8[patches, values]."""
+    grid, places, _ = _layout(dimension)
+    return oriented_planes(patches, grid).reshape(len(patches), -1).take(places, axis=1)
 
 
 def weighted(descriptors: np.ndarray, dimension: int) -> np.ndarray:

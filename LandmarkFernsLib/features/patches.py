@@ -7,6 +7,7 @@ import numpy as np
 
 from ..core.image import Image
 from ..kernels import kernel
+from .pyramid import WINDOW_LOW, WINDOW_WIDTH
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,11 @@ class Grid:
     def strides(self) -> np.ndarray:
         """Steps in the flat array along (x, y, z)."""
         return np.array([1, self.size[0], self.size[0] * self.size[1]])
+
+    @cached_property
+    def coordinates(self) -> np.ndarray:
+        """float32[3, pixels]."""
+        return np.ascontiguousarray(self.lattice().T, np.float32)
 
     @property
     def dimension(self) -> int:
@@ -129,3 +135,24 @@ def _resample(
                 if size[2] > 1:
                     value += (_bilinear(voxels, at + plane, row, u[n], v[n]) - value) * w[n] >> 8
                 target[n] = value >> 16
+
+
+def shade(patches: np.ndarray, grid: Grid, ramps: np.ndarray, curves: np.ndarray) -> None:
+    """Imitate, in place, a bias field (relative change a pixel along x, y, z) and a gamma curve."""
+    _shade(patches, grid.coordinates, ramps.astype(np.float32), curves.astype(np.float32))
+
+
+@kernel
+def _shade(patches: np.ndarray, pixels: np.ndarray, ramps: np.ndarray, curves: np.ndarray) -> None:
+    xs, ys, zs = pixels[0], pixels[1], pixels[2]
+    low, one = np.float32(WINDOW_LOW), np.float32(1)
+    for number in range(len(patches)):
+        patch, curve = patches[number], curves[number]
+        a, b, c = ramps[number, 0], ramps[number, 1], ramps[number, 2]
+        for n in range(len(patch)):
+            value = np.float32(patch[n]) - low
+            # A rational curve through black and white, which rises for any positive `curve`.
+            value /= curve + (one - curve) * min(abs(value) * np.float32(1 / WINDOW_WIDTH), one)
+            value = value * (one + a * xs[n] + b * ys[n] + c * zs[n]) + low
+            value = value if value > 0 else np.float32(0)
+            patch[n] = np.uint16(np.int32(value if value < 65535 else np.float32(65535)))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -56,7 +56,7 @@ class AutoLearner:
         landmark_bytes = 2 * len(plan.steps) * plan.patches * patch_grid(dimension).count
         landmark_bytes += plan.descriptors * sum(self._expert_lengths)
         group = max(_EXAMPLE_BYTES // landmark_bytes, 1)
-        overviews: dict[int, tuple[Voters, float]] = {}
+        overviews: dict[int, tuple[Voters, Overview]] = {}
         learned: list[_Learned] = []
         for start in range(0, count, group):
             learned += self._learn_group(range(start, min(start + group, count)), overviews)
@@ -111,7 +111,7 @@ class AutoLearner:
         )
 
     def _learn_group(
-        self, landmarks: range, overviews: dict[int, tuple[Voters, float]]
+        self, landmarks: range, overviews: dict[int, tuple[Voters, Overview]]
     ) -> list[_Learned]:
         training, plan, dimension = self.training, self.plan, self.training.dimension
         patches = [
@@ -184,7 +184,7 @@ class AutoLearner:
     def _global_step(self) -> float:
         return self.alignment.length / global_voter.RESOLUTION[self.training.dimension]
 
-    def _draw_overview(self, case: int, scan: Scan, scans: int) -> tuple[Voters, float]:
+    def _draw_overview(self, case: int, scan: Scan, scans: int) -> tuple[Voters, Overview]:
         pose, random = self.alignment.poses[case], self.training.random("overview", case)
         overview = Overview.of(scan.pyramid, self._global_step * float(scale_of(pose)))
         voters = global_voter.draw_voters(
@@ -195,9 +195,9 @@ class AutoLearner:
             2 * _GLOBAL_SAMPLES // scans,
             random,
         )
-        return voters, float(overview.salience[-1])
+        return voters, overview
 
-    def _learn_global(self, overviews: dict[int, tuple[Voters, float]]) -> GlobalVoter:
+    def _learn_global(self, overviews: dict[int, tuple[Voters, Overview]]) -> GlobalVoter:
         cases = sorted(overviews)
         voters = global_voter.join_voters([overviews[case][0] for case in cases])
         folds = np.repeat(self.alignment.folds[cases], len(voters.places) // len(cases))
@@ -212,10 +212,19 @@ class AutoLearner:
         forest = VotingForest.join(
             list(self.training.map("Learning the pose", grow, range(_GLOBAL_TREES)))
         )
-        salience = max(float(np.median([overviews[case][1] for case in cases])), 1.0)
-        return GlobalVoter(
+        salience = max(float(np.median([overviews[case][1].salience[-1] for case in cases])), 1.0)
+        voter = GlobalVoter(
             self.training.dimension, self._global_step, salience, self._global_tests, forest
         )
+        poses, held_out = self.alignment.poses, self.alignment.folds
+        densities = [
+            voter.centres(
+                overviews[case][1], poses[np.newaxis, case, :3, :3], 3200, held_out[case] % FOLDS, 1
+            )[1]
+            for case in cases[:30]
+        ]
+        share = 1 if held_out.max() >= 0 else local_voter.UNSEEN_SHARE
+        return replace(voter, usual_density=max(float(np.median(densities)) * share, 1e-6))
 
     def _usual_frames(self) -> np.ndarray:
         """The usual pose alone if nearly all scans lie near it; else every rotation."""

@@ -3,22 +3,35 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from ..core.similarity import random_distortions, scale_of
-from ..features.patches import resample
+from ..features.descriptors import describe, descriptor_grid
+from ..features.patches import Grid, resample, shade
 from ..stages.alignment import Alignment
 from ..stages.local_voter import X, batches, patch_grid
-from ..stages.refinement import EXPERTS, SCALES, descriptors_at
+from ..stages.refinement import EXPERTS, SCALES
 from ..stages.scan import Scan
 from ..stages.training import TrainingSet
 
 # Standard deviations of rotation (radians), log scale and shear. The coarsest pass must also cope
 # with a pose that is still rough.
 _ROUGH_JITTER, _JITTER = (0.14, 0.09, 0.04), (X.get("ang", 0.08), 0.05, 0.03)
+# Those of a bias field, over the anatomy's length, and of the logarithm of a gamma-like curve.
+_BIAS, _GAMMA = X.get("bias", 0.06), X.get("gam", 0.4)
 # In pixels, by dimension: the shifts over which a descriptor changes about linearly.
 _LINEAR_RANGE = {2: X.get("sig", 1.35), 3: X.get("sig", 0.55)}
+
+
+class _Views(NamedTuple):
+    """Where patches lie in a scan, and how they are shaded."""
+
+    frames: np.ndarray
+    centres: np.ndarray
+    ramps: np.ndarray
+    curves: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -66,44 +79,53 @@ class Sampler:
         """Patches for the voters of one pass."""
         random = self.training.random("patches", self.landmarks.start, self.case, number)
         chosen = np.nonzero(examples.cases == self.case)
-        shifts = random.uniform(-0.5, 0.5, (len(chosen[0]), 3))
-        axes, centres = self._place(
-            examples, chosen, shifts, step, _JITTER if number else _ROUGH_JITTER, random
+        shifts = examples.truths[chosen] = self._flatten(
+            random.uniform(-0.5, 0.5, (len(chosen[0]), 3))
         )
-        level = self.scan.pyramid.level(step * self._scale)
-        examples.values[chosen] = resample(
-            level, patch_grid(self.training.dimension), axes, centres
-        )
+        views = self._views(chosen[0], shifts * step, _JITTER if number else _ROUGH_JITTER, random)
+        examples.values[chosen] = self._patches(views, patch_grid(self.training.dimension), step)
 
     def draw_descriptors(self, examples: Examples, step: float, expert: int) -> None:
         """Descriptors of places a little off each landmark."""
         random = self.training.random("descriptors", self.landmarks.start, self.case, expert)
         chosen = np.nonzero(examples.cases == self.case)
-        scales = SCALES[EXPERTS[expert]]
-        spread = _LINEAR_RANGE[self.training.dimension] * scales[0]
-        shifts = random.normal(0, spread, (len(chosen[0]), 3))
-        axes, centres = self._place(examples, chosen, shifts, step, _JITTER, random)
-        for run in batches(len(centres), patch_grid(self.training.dimension)):
-            found = descriptors_at(self.scan.pyramid, axes[run], centres[run], scales)
-            examples.values[chosen[0][run], chosen[1][run]] = found.reshape(len(found), -1)
+        dimension, scales = self.training.dimension, SCALES[EXPERTS[expert]]
+        spread, grid = _LINEAR_RANGE[dimension] * scales[0], descriptor_grid(dimension)
+        shifts = examples.truths[chosen] = self._flatten(
+            random.normal(0, spread, (len(chosen[0]), 3))
+        )
+        views = self._views(chosen[0], shifts * step, _JITTER, random)
+        for run in batches(len(shifts), grid):
+            some = _Views(*(values[run] for values in views))
+            parts = [
+                describe(self._patches(some, grid, step * scale), dimension) for scale in scales
+            ]
+            examples.values[chosen[0][run], chosen[1][run]] = np.concatenate(parts, axis=1)
 
-    @property
-    def _scale(self) -> float:
-        return float(scale_of(self.alignment.poses[self.case]))
+    def _flatten(self, vectors: np.ndarray) -> np.ndarray:
+        vectors[:, self.training.dimension :] = 0
+        return vectors
 
-    def _place(
+    def _views(
         self,
-        examples: Examples,
-        chosen: tuple[np.ndarray, ...],
+        rows: np.ndarray,
         shifts: np.ndarray,
-        step: float,
         jitter: tuple[float, float, float],
         random: np.random.Generator,
-    ) -> tuple[np.ndarray, np.ndarray]:
-        dimension = self.training.dimension
-        shifts[:, dimension:] = 0
-        examples.truths[chosen] = shifts
-        distortions = random_distortions(random, len(shifts), dimension, *jitter)
-        axes = step * self.alignment.poses[self.case, :3, :3] @ distortions
-        points = self.training.points[self.case, self.landmarks.start + chosen[0]]
-        return axes, points - np.einsum("nij,nj->ni", axes, shifts)
+    ) -> _Views:
+        widened = np.multiply(jitter, X.get("jit", 1))
+        distortions = random_distortions(random, len(rows), self.training.dimension, *widened)
+        frames = self.alignment.poses[self.case, :3, :3] @ distortions
+        points = self.training.points[self.case, self.landmarks.start + rows]
+        return _Views(
+            frames,
+            points - np.einsum("nij,nj->ni", frames, shifts),
+            random.normal(0, _BIAS / self.alignment.length, (len(rows), 3)),
+            np.exp(random.normal(0, _GAMMA, len(rows))),
+        )
+
+    def _patches(self, views: _Views, grid: Grid, step: float) -> np.ndarray:
+        level = self.scan.pyramid.level(step * float(scale_of(self.alignment.poses[self.case])))
+        patches = resample(level, grid, views.frames * step, views.centres)
+        shade(patches, grid, views.ramps * step, views.curves)
+        return patches

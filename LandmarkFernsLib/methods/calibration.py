@@ -20,7 +20,7 @@ from ..stages.shape_model import ShapeModel
 from ..stages.training import TrainingSet
 
 COVERAGE = 0.9
-_REVIEWED_SHARE = 0.2
+_REVIEWED_SHARE, _STRANGE_SHARE = 0.18, 0.01
 _FEWEST_CASES, _FEWEST_POINTS = FOLDS, 20
 # A landmark's own level of error is believed as if it had this many more cases like the average.
 _PRIOR_CASES = 2.0
@@ -43,6 +43,7 @@ class HeldOut:
     scales: np.ndarray
     cues: np.ndarray
     scan_evidence: np.ndarray
+    novelty: np.ndarray
     errors: np.ndarray
     independent: np.ndarray
 
@@ -98,6 +99,7 @@ class HeldOut:
             scale_of(poses),
             np.array([sign.cues for sign in signs]),
             np.array([sign.scan_evidence for sign in signs]),
+            np.array([sign.novelty for sign in signs]),
             errors,
             by_hand & placed & (folds_seen > 1),
         )
@@ -128,8 +130,15 @@ class HeldOut:
         slopes, intercepts = _regress(self.cues, targets, usable)
         radii = factor * np.exp(self.cues @ slopes + intercepts)
         review_radius = float(np.quantile(radii[usable], 1 - X.get("rev", _REVIEWED_SHARE)))
+        usual_novelty = np.median(self.novelty, axis=0)
+        strange = np.quantile((self.novelty - usual_novelty)[usable], 1 - _STRANGE_SHARE)
         return RadiusModel(
-            slopes, intercepts + np.log(factor), known, review_radius, np.median(radii, axis=0)
+            slopes,
+            intercepts + np.log(factor),
+            known,
+            review_radius,
+            np.median(radii, axis=0),
+            usual_novelty + max(strange, 0.15),
         )
 
 

@@ -12,12 +12,13 @@ from ..core.image import Image
 from ..core.landmarks import Status
 from ..core.similarity import scale_of
 from .base import Estimate
+from .evidence import cues_named, point_evidence, scan_evidence
 from .local_voter import X
 from .scan import Scan
 from .shape_model import ShapeModel, squared_surprise
 
 # A scan's evidence is 1 when it is as clear as the training scans were to trees that had not seen them.
-_FOREIGN, _UNFAMILIAR = 0.4, 0.6
+_FOREIGN, _UNFAMILIAR = 0.34, 0.6
 _FAINT_POINT = 0.4
 _BORDER = 0.03  # lengths
 
@@ -28,44 +29,35 @@ class Signs:
 
     Attributes:
         cues: (landmarks, cues), on scales where the logarithm of the error is about linear in them.
-        evidence: For each landmark, that of the passes after the pose search.
+        evidence: For each landmark, that of all passes.
         scan_evidence: The same for the scan, over the landmarks in view.
+        novelty: How unlike its template each place looks.
         expected: Where the other landmarks put each one.
     """
 
     cues: np.ndarray
     evidence: np.ndarray
     scan_evidence: float
+    novelty: np.ndarray
     expected: np.ndarray
 
     @staticmethod
     def of(image: Image, estimate: Estimate, shape: ShapeModel) -> Signs:
         """Gather the stages' cues, and judge the points against each other."""
-        evidences, moves, novelties = (
-            np.array([cue for name, cue in estimate.cues.items() if name.startswith(kind)])
-            for kind in ("evidence", "move", "novelty")
-        )
-        evidence = np.minimum(evidences[1:], 1.5).mean(axis=0)
+        evidence, overall = point_evidence(estimate), scan_evidence(image, estimate)
         points = transform_points(np.linalg.inv(estimate.pose), estimate.points)
         expected, precisions = shape.expect(points, np.minimum(evidence, 1) ** 2)
         surprise = squared_surprise((points - expected)[:, np.newaxis], precisions)[:, 0]
-        scan_evidence = evidence_in_view(image, estimate.points, evidence)
+        novelties = np.log1p(cues_named(estimate, "novelty"), dtype=float)
         cues = [
-            *np.log(evidences + 0.1),
-            *np.log(moves / shape.length + 0.005),
-            *np.log1p(novelties),
+            *np.log(cues_named(estimate, "evidence") + 0.1),
+            *np.log(cues_named(estimate, "move") / shape.length + 0.005),
+            *novelties,
             np.log1p(surprise),
-            np.full(len(points), np.log(scan_evidence + 0.1)),
+            np.full(len(points), np.log(overall + 0.1)),
         ]
-        return Signs(
-            np.array(cues).T, evidence, scan_evidence, transform_points(estimate.pose, expected)
-        )
-
-
-def evidence_in_view(image: Image, points: np.ndarray, evidence: np.ndarray) -> float:
-    """The mean evidence of the points in view; too few of them count against it."""
-    in_view = image.distance_outside(points) < 0
-    return float(np.minimum(evidence, 1.5).sum() / max(in_view.sum(), 0.6 * len(in_view)))
+        expected = transform_points(estimate.pose, expected)
+        return Signs(np.array(cues).T, evidence, overall, novelties[:2].mean(axis=0), expected)
 
 
 @dataclass(frozen=True)
@@ -76,6 +68,7 @@ class RadiusModel:
         known: Which landmarks had enough held-out cases for their radius to mean something.
         review_radius: Larger radii need review.
         usual_radius: For each landmark, the median on held-out cases.
+        review_novelty: A place that looks stranger than this needs review, whatever its radius.
     """
 
     slopes: np.ndarray
@@ -83,11 +76,13 @@ class RadiusModel:
     known: np.ndarray
     review_radius: float
     usual_radius: np.ndarray
+    review_novelty: np.ndarray
 
     def __post_init__(self) -> None:
         require_array(self.slopes, np.float64, None)
         require_array(self.intercepts, np.float64, None)
         require_array(self.known, bool, len(self.intercepts))
+        require_array(self.review_novelty, np.float64, len(self.intercepts))
         require_array(self.usual_radius, np.float64, len(self.intercepts))
 
     def radius(self, cues: np.ndarray) -> np.ndarray:
@@ -144,7 +139,8 @@ class Confidence:
         else:
             radius = self.radii.radius(signs.cues)
             doubtful |= ~self.radii.known | (radius > self.radii.review_radius)
-            doubt = float(np.sqrt(np.mean(np.minimum(radius / self.radii.usual_radius, 10) ** 2)))
+            doubtful |= signs.novelty > self.radii.review_novelty
+            doubt *= float(np.sqrt(np.mean(np.minimum(radius / self.radii.usual_radius, 10) ** 2)))
             radius = np.where(self.radii.known & ~absent, radius * scale, np.nan)
         status = tuple(
             Status.NOT_FOUND if gone else Status.REVIEW if unsure else Status.OK

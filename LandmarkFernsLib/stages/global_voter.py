@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..core.checks import require
+from ..core.checks import require, require_length
 from ..core.image import Image
 from ..core.parallel import ordered_map
 from ..core.similarity import random_distortions, scale_of
@@ -117,6 +117,7 @@ class GlobalVoter:
     Attributes:
         step: An overview's pixel size in the mean shape's frame.
         usual_salience: The training overviews' total edge strength.
+        usual_density: That of the centre's peak in scans that the trees had not seen.
     """
 
     dimension: int
@@ -124,12 +125,11 @@ class GlobalVoter:
     usual_salience: float
     tests: np.ndarray
     forest: VotingForest
+    usual_density: float = 1.0
 
     def __post_init__(self) -> None:
         require_tests(self.tests, self.dimension, ISOTROPIC_PLANES, RESOLUTION[self.dimension])
-        require(
-            0 < self.step < np.inf and 0 < self.usual_salience < np.inf, "a step is out of range"
-        )
+        require_length(self.step, self.usual_salience / 1e6, self.usual_density)
         require(len(self.forest.sizes) >= FOLDS, "trees are missing")
 
     def centres(
@@ -137,11 +137,10 @@ class GlobalVoter:
         overview: Overview,
         frames: np.ndarray,
         votes: int,
-        peaks: int,
         fold: int | None,
         threads: int | None,
     ) -> tuple[np.ndarray, np.ndarray]:
-        """For each 3 x 3 frame, the best centres [frames, peaks, 3] and their vote densities."""
+        """For each 3 x 3 frame, the best centre, and its vote density over the usual one."""
         trees = trees_for(fold, len(self.forest.sizes))[: max(votes // 400, 2)]
         # More to look at takes more voters, so that the anatomy keeps its share of them.
         clutter = np.clip(overview.salience[-1] / self.usual_salience, 1, 6)
@@ -158,11 +157,13 @@ class GlobalVoter:
             offsets = overview.offsets(self.tests, turns)
             chosen = np.tile(trees, (len(turns), 1))
             cast = self.forest.vote(overview.planes, offsets, places, pixels, chosen, turns)
-            return find_modes(cast, searched, _BANDWIDTH * resolution, peaks)
+            return find_modes(cast, searched, _BANDWIDTH * resolution)
 
         found = list(ordered_map(search, range(0, len(frames), _POSES_IN_A_BATCH), threads))
         modes, densities = (np.concatenate(part) for part in zip(*found, strict=True))
-        return overview.centre + modes * overview.step, densities
+        return overview.centre + modes[:, 0] * overview.step, densities[
+            :, 0
+        ] * clutter / self.usual_density
 
 
 def draw_voters(

@@ -30,7 +30,7 @@ _BANDWIDTH = {2: X.get("bw", 4.0), 3: X.get("bw", 2.5)}
 _BATCH_PIXELS = 60_000
 _DENSITY_PATCHES = 100
 # With no case to hold out: how dense votes are on a new scan, relative to a training scan.
-_UNSEEN_SHARE = 0.3
+UNSEEN_SHARE = 0.35
 
 
 @cache
@@ -208,5 +208,5 @@ def learn_landmark(
     strangers = np.array([trees_for(fold % FOLDS, trees) for fold in folds[tried].tolist()])
     density = np.median(_peaks(forest, planes[tried], offsets, strangers, dimension, 1)[1])
     if folds.min() == folds.max():
-        density *= _UNSEEN_SHARE
+        density *= UNSEEN_SHARE
     return forest, max(float(density), 1e-6)

@@ -13,7 +13,7 @@ from ..core.geometry import transform_points
 from ..core.similarity import even_rotations, fit_similarity, scale_of
 from .alignment import MIRROR, fit_robustly, pose_hold
 from .base import Estimate
-from .confidence import evidence_in_view
+from .evidence import MOST_EVIDENCE, scan_evidence, with_global_evidence
 from .global_voter import MOST_PIXELS, GlobalVoter, Overview
 from .local_voter import LocalVoter, X
 from .scan import Scan
@@ -77,15 +77,16 @@ class PoseSearch:
         """Place every landmark roughly, and say how the anatomy lies."""
         best, best_score = estimate, -1.0
         for sweeps in self._widening_sweeps(scan):
-            for pose, margin in self._best_poses(scan, sweeps, estimate.fold):
-                placed = self._place(scan, replace(estimate, pose=pose))
-                evidence = evidence_in_view(scan.image, placed.points, placed.cues["evidence 0"])
+            for pose, overall, margin in self._best_poses(scan, sweeps, estimate.fold):
+                placed = self._place(scan, replace(estimate, pose=pose), overall)
+                evidence = scan_evidence(scan.image, placed)
                 if X.get("dbg"):
                     print(
                         "  sweep",
                         len(sweeps),
                         len(sweeps[0].frames),
                         round(evidence, 2),
+                        round(overall, 2),
                         margin,
                         scale_of(placed.pose).round(2),
                     )
@@ -121,43 +122,49 @@ class PoseSearch:
 
     def _best_poses(
         self, scan: Scan, sweeps: Sequence[_Sweep], fold: int | None
-    ) -> Iterator[tuple[np.ndarray, float]]:
-        """The most promising pose of each handedness, with the margin by which it must win."""
-        poses = np.concatenate([self._supposed_poses(scan, sweep, fold) for sweep in sweeps])
+    ) -> Iterator[tuple[np.ndarray, float, float]]:
+        """The most promising pose of each handedness, its global evidence, and its margin."""
+        supposed = [self._supposed_poses(scan, sweep, fold) for sweep in sweeps]
+        poses, overall = (np.concatenate(part) for part in zip(*supposed, strict=True))
         signs = np.sign(np.linalg.det(poses))
         for sign in np.unique(signs)[::-1]:
-            rivals = poses[signs == sign]
-            for kept in (len(rivals) // 3, 1, 1)[: 1 + (len(rivals) > 1) + (len(rivals) > 5)]:
-                rivals, scores = self._probe(scan, rivals, fold)
-                rivals = rivals[np.argsort(-scores, kind="stable")[: max(kept, 1)]]
-            usual = (np.sign(np.linalg.det(self.usual_frames)) == sign).any()
-            yield rivals[0], sweeps[0].margin if usual and sign > 0 else _MIRROR_MARGIN
+            rivals = np.flatnonzero(signs == sign)
+            while True:
+                poses[rivals], scores = self._probe(scan, poses[rivals], fold)
+                scores = with_global_evidence(scores, overall[rivals], len(self._probes))
+                rivals = rivals[np.argsort(-scores, kind="stable")[: max(len(rivals) // 3, 1)]]
+                if len(rivals) == 1:
+                    break
+            yield (
+                poses[rivals[0]],
+                overall[rivals[0]],
+                sweeps[0].margin if sign > 0 else _MIRROR_MARGIN,
+            )
 
-    def _supposed_poses(self, scan: Scan, sweep: _Sweep, fold: int | None) -> np.ndarray:
+    def _supposed_poses(
+        self, scan: Scan, sweep: _Sweep, fold: int | None
+    ) -> tuple[np.ndarray, np.ndarray]:
         step = self.global_voter.step * sweep.scale
         while Overview.inner_grid(scan.image, step).count > MOST_PIXELS:
             step *= 1.26
         overview = scan.derived(("overview", step), lambda: Overview.of(scan.pyramid, step))
         frames = sweep.frames * (step / self.global_voter.step)
-        alone = len(frames) == 1
         votes = 3200 if len(frames) < 30 else 1200
-        centres, densities = self.global_voter.centres(
-            overview, frames, votes, 1, fold, scan.threads
-        )
+        centres, overall = self.global_voter.centres(overview, frames, votes, fold, scan.threads)
         poses = np.zeros((len(frames), 4, 4))
-        poses[:, :3, :3], poses[:, :3, 3], poses[:, 3, 3] = frames, centres[:, 0], 1
-        return (
-            poses if alone else self._distinct(poses[np.argsort(-densities[:, 0], kind="stable")])
-        )
+        poses[:, :3, :3], poses[:, :3, 3], poses[:, 3, 3] = frames, centres, 1
+        best = np.argsort(-overall, kind="stable")
+        best = best[self._distinct(poses[best])]
+        return poses[best], overall[best]
 
-    def _distinct(self, poses: np.ndarray) -> np.ndarray:
+    def _distinct(self, poses: np.ndarray) -> list[int]:
         """The first few poses that are not much like an earlier one."""
         reach = poses[:, :3] * (1, 1, 1, 1 / self.shape.length) / np.median(scale_of(poses))
         kept, open_ = [], np.ones(len(poses), bool)
         while open_.any() and len(kept) < _KEPT_POSES:
             kept.append(int(open_.argmax()))
             open_ &= ((reach - reach[kept[-1]]) ** 2).sum(axis=(1, 2)) > 0.3
-        return poses[kept]
+        return kept
 
     @cached_property
     def _probes(self) -> np.ndarray:
@@ -192,7 +199,7 @@ class PoseSearch:
             1,
             fold,
         )
-        evidence = np.minimum(evidence.reshape(len(poses), -1), 1.5)
+        evidence = np.minimum(evidence.reshape(len(poses), -1), MOST_EVIDENCE)
         poses, residuals = fit_robustly(
             source,
             peaks.reshape(centres.shape),
@@ -205,7 +212,7 @@ class PoseSearch:
         )
         return poses, (evidence / (1 + (residuals / (0.25 * length)) ** 2)).mean(axis=1)
 
-    def _place(self, scan: Scan, estimate: Estimate) -> Estimate:
+    def _place(self, scan: Scan, estimate: Estimate, overall: float) -> Estimate:
         mean, pose = self.shape.mean, estimate.pose
         points = transform_points(pose, mean)
         for _ in range(X.get("place", 3)):
@@ -221,7 +228,8 @@ class PoseSearch:
             )
             if np.linalg.norm(points - previous, axis=1).max() < self.voter.reach * scale_of(pose):
                 break
-        return replace(estimate, points=points, pose=pose, cues={"evidence 0": evidence})
+        cues = {"global": np.full(len(mean), overall), "evidence 0": evidence}
+        return replace(estimate, points=points, pose=pose, cues=cues)
 
 
 def _describe(pose: np.ndarray) -> tuple[str, ...]:

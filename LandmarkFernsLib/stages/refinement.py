@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,10 +9,10 @@ import numpy as np
 from ..core.checks import require, require_array, require_length, require_range
 from ..core.parallel import ordered_map
 from ..core.similarity import scale_of
-from ..features.descriptors import describe, descriptor_length, weighted
-from ..features.pyramid import Pyramid
+from ..features.descriptors import describe, descriptor_grid, descriptor_length, weighted
+from ..features.patches import resample
 from .base import Estimate
-from .local_voter import batches, patch_grid
+from .local_voter import batches
 from .scan import Scan
 
 SCALES = (0.5, 1.0, 2.0)
@@ -23,16 +22,6 @@ EXPERTS = (slice(0, 2), slice(1, 3), slice(2, 3))
 """The scales that each regression reads. Which of them helps most depends on the anatomy."""
 
 USUAL_SHARES = np.array([0.4, 0.3, 0.15])
-
-
-def descriptors_at(
-    pyramid: Pyramid, axes: np.ndarray, centres: np.ndarray, scales: Sequence[float]
-) -> np.ndarray:
-    """uint8[points, scales, values], where `axes` are those of the finest pass."""
-    spacing = float(scale_of(axes).mean())
-    return np.stack(
-        [describe(pyramid.level(spacing * s), axes * s, centres) for s in scales], axis=1
-    )
 
 
 @dataclass(frozen=True)
@@ -102,12 +91,19 @@ class Refinement:
     def advise(self, scan: Scan, estimate: Estimate) -> Advice:
         """What each expert makes of the present points."""
         axes, pyramid = estimate.pose[:3, :3] * self.step, scan.pyramid
+        grid = descriptor_grid(self.dimension)
 
         def look(batch: slice) -> np.ndarray:
-            centres = estimate.points[batch]
-            return descriptors_at(pyramid, np.tile(axes, (len(centres), 1, 1)), centres, SCALES)
+            centres, parts = estimate.points[batch], []
+            for scale in SCALES:
+                level = pyramid.level(float(scale_of(axes)) * scale)
+                patches = resample(
+                    level, grid, np.tile(axes * scale, (len(centres), 1, 1)), centres
+                )
+                parts.append(describe(patches, self.dimension))
+            return np.stack(parts, axis=1)
 
-        runs = batches(self.landmark_count, patch_grid(self.dimension))
+        runs = batches(self.landmark_count, grid)
         seen = weighted(np.concatenate(list(ordered_map(look, runs, scan.threads))), self.dimension)
         steps, novelty = [], []
         for expert, scales in zip(self.experts, EXPERTS, strict=True):
