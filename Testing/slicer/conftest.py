@@ -34,8 +34,8 @@ def module(tmp_path_factory):
         use_engine(LocalEngine())
         loaded.shared_engine().packages.mkdir(parents=True)
         yield loaded
-        loaded.shared_engine().close()
-        run_events(200)
+        loaded.shared_engine().quit()
+        run_events()
 
 
 @pytest.fixture(scope="session")

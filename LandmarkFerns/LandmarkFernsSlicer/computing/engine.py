@@ -16,6 +16,7 @@ from LandmarkFernsLib.core.progress import Progress, silent
 from ..signals import Signal
 from .installer import Installation, packages_folder
 from .job import Job
+from .process import PythonProcess
 from .worker import Worker
 
 
@@ -73,9 +74,16 @@ class SlicerEngine:
         self.computer.close()
         self.reader.close()
 
+    def quit(self) -> None:
+        """Slicer is about to end."""
+        self.close()
+        PythonProcess.end_all()
+
 
 @cache
 def shared_engine() -> SlicerEngine:
     """The one engine of the panel and the console. LANDMARKFERNS_HOME moves its files."""
     data = qt.QStandardPaths.writableLocation(qt.QStandardPaths.GenericDataLocation)
-    return SlicerEngine(Path(os.environ.get("LANDMARKFERNS_HOME", Path(data, "LandmarkFerns"))))
+    engine = SlicerEngine(Path(os.environ.get("LANDMARKFERNS_HOME", Path(data, "LandmarkFerns"))))
+    qt.QCoreApplication.instance().connect("aboutToQuit()", engine.quit)
+    return engine

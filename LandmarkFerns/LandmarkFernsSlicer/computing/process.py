@@ -10,6 +10,7 @@ import qt
 
 _CHUNK_BYTES = 1 << 22
 _LOG_BYTES = 1 << 14
+_LAST_WAIT_MS = 3000
 
 # A QProcess that is collected kills its child, and must not be collected inside its own signal.
 _alive: set["PythonProcess"] = set()
@@ -48,6 +49,13 @@ class PythonProcess:
         """Ask the process to end. Killing PythonSlicer would leave the real Python running."""
         self._unsent.clear()
         self._process.closeWriteChannel()
+
+    @staticmethod
+    def end_all() -> None:
+        """See every process out. Qt would otherwise kill them while Python is shutting down."""
+        for process in list(_alive):
+            process.close_input()
+            process._process.waitForFinished(_LAST_WAIT_MS)
 
     def _send_more(self, *_: Any) -> None:
         while self._unsent and self._process.bytesToWrite() < _CHUNK_BYTES:

@@ -46,7 +46,10 @@ class _Connection:
                 self._before_greeting = None
         for parts in self._inbox.feed(data):
             if self._worker:
-                kind, value = decode(parts, {})
+                try:
+                    kind, value = decode(parts, {})
+                except Exception as error:  # noqa: BLE001
+                    kind, value = "error", error  # The job must end whatever happens.
                 self._worker.on_reply(kind, value, self._process.log)
 
     def _ended(self) -> None:

@@ -45,7 +45,6 @@ class Picker(slicer.util.VTKObservationMixin):
         selection, interaction = logic.GetSelectionNode(), logic.GetInteractionNode()
         selection.SetReferenceActivePlaceNodeClassName(kind)
         selection.SetActivePlaceNodeID(node.GetID())
-        interaction.SetPlaceModePersistence(True)
         interaction.SetCurrentInteractionMode(interaction.Place)
         self.addObserver(node, node.PointPositionDefinedEvent, self._check.request)
         self.addObserver(interaction, interaction.InteractionModeChangedEvent, self._check.request)
