@@ -1,4 +1,4 @@
-"""The loss functions of Trapp's section 6.1.2. Unplaced points, NaN in `true`, count for nothing."""
+"""The loss functions of Trapp's section 6.1.2. NaN in `true` is unplaced and not counted."""
 
 import numpy as np
 from numpy.typing import ArrayLike

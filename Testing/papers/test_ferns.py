@@ -100,10 +100,11 @@ def test_intervals_span_the_range_of_the_projections():
 
 def test_each_step_of_the_thesis_fits_the_sine_better():
     (x, y), grid = sine(), np.linspace(0, 6.5, 200)[:, np.newaxis]
+    truth = np.sin(grid[:, 0]) + 10
     plain, boosted, robust = (
-        np.mean([1 - kind(random_state=s).fit(x, y).score(grid, np.sin(grid[:, 0]) + 10) for s in range(5)])
+        np.mean([1 - kind(random_state=seed).fit(x, y).score(grid, truth) for seed in range(5)])
         for kind in REGRESSORS
-    )  # fmt: skip
+    )
     assert robust < boosted < plain < 0.1
     assert 2.4 * robust < plain
 

@@ -1,0 +1,1 @@
+"""The published methods beside their published results. Regenerates docs/published-results.md."""
