@@ -47,28 +47,35 @@ class Window:
 class Pyramid:
     """Box-filtered uint16 levels of an image, each built when it is first needed."""
 
-    def __init__(self, image: Image) -> None:
+    def __init__(self, image: Image, base_spacing: float = np.inf) -> None:
+        """Levels coarser than `base_spacing` are made from the one below, not from the image."""
         self.image = image
         self.window = Window.of(image.voxels)
+        self._base = self._factors(base_spacing)
         self._levels: dict[tuple[int, ...], Image] = {}
-        self._building = threading.Lock()
+        self._building = threading.RLock()
 
     def level(self, spacing: float) -> Image:
         """The coarsest level with voxels of about this size or less; only finer axes are halved."""
-        image = self.image
-        halvings = np.log2(np.clip(_SLACK * spacing / image.spacing, 1, None)).astype(int)
-        most = np.log2(np.maximum(image.size // 2, 1)).astype(int)
-        factors = tuple((2 ** np.minimum(halvings, most)).tolist())
+        return self._level(self._factors(spacing))
+
+    def _factors(self, spacing: float) -> np.ndarray:
+        most = np.maximum(self.image.size // 2, 1)
+        return np.asarray(
+            2 ** np.log2(np.clip(_SLACK * spacing / self.image.spacing, 1, most)).astype(int)
+        )
+
+    def _level(self, factors: np.ndarray) -> Image:
+        key = tuple(factors.tolist())
         with self._building:
-            if factors not in self._levels:
-                self._levels[factors] = self._build(np.array(factors))
-            return self._levels[factors]
+            if key not in self._levels:
+                self._levels[key] = self._build(factors)
+            return self._levels[key]
 
     def _build(self, factors: np.ndarray) -> Image:
-        finer = [key for key in self._levels if (factors >= key).all()]
-        if finer:
-            key = max(finer, key=np.prod)
-            return _reduce(self._levels[key], factors // key, (-1.0, 0.0, 1.0, 0.0))
+        if (factors > self._base).any():
+            finer = np.maximum(factors // 2, self._base)
+            return _reduce(self._level(finer), factors // finer, (-1.0, 0.0, 1.0, 0.0))
         gain = WINDOW_WIDTH / (self.window.high - self.window.low)
         return _reduce(
             self.image, factors, (self.window.padding, self.window.low, gain, WINDOW_LOW)

@@ -24,7 +24,7 @@ def train(training: TrainingSet) -> Trained:
         search, passes, refinement = AutoLearner(training, alignment, plan).learn()
         if alignment.folds.max() >= 0:
             held_out, refinement = HeldOut.predict(training, alignment, search, passes, refinement)
-            rough = held_out.fit_radii(np.isfinite(held_out.errors), alignment.folds)
+            rough = held_out.fit_radii(held_out.ordinary(), alignment.folds)
             suspects = find_suspects(training, held_out, rough) if rough else []
             findings = [suspect.finding for suspect in suspects]
             usable = held_out.independent.copy()

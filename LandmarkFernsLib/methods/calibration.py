@@ -20,6 +20,7 @@ from ..stages.shape_model import ShapeModel
 from ..stages.training import TrainingSet
 
 COVERAGE = 0.9
+_GROSS = 8.0  # times a landmark's median error
 _REVIEWED_SHARE, _STRANGE_SHARE = 0.18, 0.01
 _FEWEST_CASES, _FEWEST_POINTS = FOLDS, 20
 # A landmark's own level of error is believed as if it had this many more cases like the average.
@@ -104,6 +105,10 @@ class HeldOut:
             by_hand & placed & (folds_seen > 1),
         )
         return held_out, refinement
+
+    def ordinary(self) -> np.ndarray:
+        """Where the error is not gross: mistakes must not widen the radii that are to expose them."""
+        return np.asarray(self.errors <= _GROSS * np.nanmedian(self.errors, axis=0))
 
     def expected_error(self, usable: np.ndarray) -> np.ndarray:
         """Each landmark's mean error over the usable points; NaN if they are too few."""

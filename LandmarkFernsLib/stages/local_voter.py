@@ -8,7 +8,7 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from ..core.checks import require, require_array, require_range
+from ..core.checks import require, require_array, require_length, require_range
 from ..core.parallel import ordered_map
 from ..core.similarity import scale_of
 from ..features.patches import Grid, resample
@@ -28,7 +28,7 @@ VOTER_RADIUS = {2: X.get("vr", 9), 3: X.get("vr", 4)}
 LOOK_RADIUS = {2: X.get("lr", 16), 3: X.get("lr", 6)}
 _BANDWIDTH = {2: X.get("bw", 4.0), 3: X.get("bw", 2.5)}
 _BATCH_PIXELS = 60_000
-_DENSITY_PATCHES = 100
+_DENSITY_PATCHES, _LEAST_DENSITY = 100, 1e-6
 # With no case to hold out: how dense votes are on a new scan, relative to a training scan.
 UNSEEN_SHARE = 0.35
 
@@ -93,7 +93,8 @@ class LocalVoter:
         dimension = self.dimension
         require_tests(self.tests, dimension, plane_count(dimension), LOOK_RADIUS[dimension])
         require_array(self.usual_density, np.float64, None)
-        require(0 < self.step < np.inf and (self.usual_density > 0).all(), "out of range")
+        require_range(self.usual_density, _LEAST_DENSITY, 1)
+        require_length(self.step)
         trees, left_over = divmod(len(self.forest.sizes), self.landmark_count)
         require(trees >= FOLDS and not left_over, "trees are missing")
 
@@ -209,4 +210,4 @@ def learn_landmark(
     density = np.median(_peaks(forest, planes[tried], offsets, strangers, dimension, 1)[1])
     if folds.min() == folds.max():
         density *= UNSEEN_SHARE
-    return forest, max(float(density), 1e-6)
+    return forest, max(float(density), _LEAST_DENSITY)

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..core.checks import require, require_array
+from ..core.checks import require, require_array, require_length
 from ..core.geometry import transform_points
 from ..core.similarity import even_rotations, fit_similarity, scale_of
 from .alignment import MIRROR, fit_robustly, pose_hold
@@ -61,7 +61,7 @@ class PoseSearch:
         require(0 < len(self.usual_frames) <= 2 * ROTATIONS[3] + 1, "no usual pose")
         require(len(self.shape.mean) == self.landmark_count, "the shape has other landmarks")
         require(self.global_voter.dimension == self.dimension, "the passes differ in dimension")
-        require(0 < self.usual_extent < np.inf and 0 < self.finest_spacing < np.inf, "out of range")
+        require_length(self.usual_extent, self.finest_spacing)
 
     @property
     def landmark_count(self) -> int:
@@ -138,7 +138,7 @@ class PoseSearch:
             yield (
                 poses[rivals[0]],
                 overall[rivals[0]],
-                sweeps[0].margin if sign > 0 else _MIRROR_MARGIN,
+                sweeps[0].margin * (1 if sign > 0 else _MIRROR_MARGIN),
             )
 
     def _supposed_poses(

@@ -40,7 +40,7 @@ class Scan:
         self._load(spacing)
 
     def _load(self, spacing: float) -> None:
-        image = self.source.load(spacing)
+        image, self._spacing = self.source.load(spacing), spacing
         if image.voxels.dtype.kind not in "biuf":
             raise InputError(f"voxels of type {image.voxels.dtype} are not intensities")
         self.working_to_lps = working_frame(image)
@@ -71,7 +71,7 @@ class Scan:
     @property
     def pyramid(self) -> Pyramid:
         """The image at every resolution."""
-        return self.derived(Pyramid, lambda: Pyramid(self.image))
+        return self.derived(Pyramid, lambda: Pyramid(self.image, self._spacing or np.inf))
 
     def derived(self, key: Hashable, build: Callable[[], T]) -> T:
         """Something computed from the image, such as a pyramid, built once for all stages."""

@@ -37,10 +37,11 @@ RUNS = {
 }
 
 
-def measure(arguments, folder):
+def measure(arguments, folder, **variables):
     """Seconds on the clock, seconds of processor time, and peak megabytes."""
     # Users' Python keeps its bytecode, whatever this shell says.
     environment = os.environ | {
+        **variables,
         "PYTHONDONTWRITEBYTECODE": "",
         "PYTHONPYCACHEPREFIX": str(folder / ".pyc"),
     }

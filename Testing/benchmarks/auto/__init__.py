@@ -1,0 +1,1 @@
+"""The default method on real scans, beside its peers: writes docs/benchmarks.md."""
