@@ -39,6 +39,12 @@ def test_looking_through_a_study_changes_no_file_and_keeps_one_scan_loaded(windo
     assert {path: path.read_bytes() for path in study.rglob("*")} == before
 
 
+def test_another_scans_points_are_not_drawn_over_a_case(predicted, study):
+    predicted.click("openStudyButton", study)
+    shown = [node.GetName() for node in nodes("MarkupsFiducial") if node.GetDisplayVisibility()]
+    assert shown == ["c landmarks"]
+
+
 def test_an_edit_is_saved_at_once_and_the_original_backed_up(opened, study):
     original = (study / "a.mrk.json").read_bytes()
     nudge(opened)

@@ -127,6 +127,13 @@ def lists_of(volume: Node) -> list[Node]:
     return [node for node in reversed(nodes) if node.GetNodeReference(_VOLUME_ROLE) is volume]
 
 
+def show_only_lists_of(volume: Node) -> None:
+    """Hide the lists that were made for other volumes: on this one they would mislead."""
+    for node in slicer.util.getNodesByClass(POINT_LIST):
+        if owner := node.GetNodeReference(_VOLUME_ROLE):
+            node.SetDisplayVisibility(owner is volume)
+
+
 def list_with(volume: Node, labels: tuple[str, ...]) -> Node:
     """The volume's list that has all of these labels, or None."""
     wanted = set(map(label_key, labels))

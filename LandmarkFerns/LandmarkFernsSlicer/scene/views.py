@@ -7,7 +7,7 @@ import vtk
 from LandmarkFernsLib.core.landmarks import Position
 
 from .nodes import Node
-from .point_lists import flipped
+from .point_lists import flipped, show_only_lists_of
 from .volumes import dimensions
 
 _ORIENTATIONS = ("Sagittal", "Coronal", "Axial")
@@ -27,6 +27,7 @@ def is_shown(volume: Node) -> bool:
 
 def show_volume(volume: Node) -> None:
     """Fit the views to a volume. A 2D image gets the whole window, and is seen face on."""
+    show_only_lists_of(volume)
     flat = 1 in dimensions(volume)
     if layout := slicer.mrmlScene.GetFirstNodeByClass("vtkMRMLLayoutNode"):
         if flat:

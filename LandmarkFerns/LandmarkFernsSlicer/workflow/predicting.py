@@ -85,6 +85,7 @@ class Predicting:
         node = point_lists.put_prediction(volume, prediction)
         self._context.activities.say(*describe(prediction, node))
         if volume is self.volume:
+            point_lists.show_only_lists_of(volume)
             if not views.is_shown(volume):
                 views.show_volume(volume)
             reviewing.stop_clicking()

@@ -14,7 +14,7 @@ from ..scene.live_list import LiveList
 from ..scene.nodes import Node
 from ..scene.picker import Picker
 from ..scene.point_lists import position_on
-from ..scene.views import centre_on, scroll_to, zoom_in, zoom_out
+from ..scene.views import centre_on, is_shown, scroll_to, show_volume, zoom_in, zoom_out
 from ..signals import Signal
 from .activities import Activities
 from .settings import Settings
@@ -74,6 +74,8 @@ class Reviewing:
         """Make a point the current one, and show it."""
         self.current = index
         if self.live and (point := self.point):
+            if centre and not is_shown(self.live.volume):
+                show_volume(self.live.volume)
             self.live.node.GetDisplayNode().SetActiveControlPoint(index)
             if centre and (position := point.position or point.predicted):
                 if self._settings["zoom"]:
