@@ -156,7 +156,7 @@ def _place(voxels: np.ndarray, strides: Strides) -> None:
 
 
 @kernel
-def _unpack(rows: np.ndarray, n: int, at: int) -> Box:
+def _unpack(rows: np.ndarray, n: int | np.uint64, at: int) -> Box:
     i0, j0, k0 = np.int64(rows[n, at]), np.int64(rows[n, at + 1]), np.int64(rows[n, at + 2])
     i1, j1, k1 = rows[n, at + 3], rows[n, at + 4], rows[n, at + 5]
     return int(i0), int(j0), int(k0), int(np.int64(i1)), int(np.int64(j1)), int(np.int64(k1))

@@ -116,9 +116,9 @@ def _choose_nearest(
         for n in range(len(keys)):
             count = np.int32(count + (keys[n] <= middle))
         if count < support:
-            low = np.int64(middle)
+            low = int(middle)
         else:
-            high, within = np.int64(middle), np.int64(count)
+            high, within = int(middle), int(count)
     for n in range(len(keys)):
         chosen[n] = keys[n] <= high
     n = 0

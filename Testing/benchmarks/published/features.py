@@ -94,7 +94,7 @@ cuboids beat single voxels. Pauly's LBP, which the thesis leaves out, is better 
 measure says much about landmarks, though. Both see only feature vectors that occur twice or more
 (the last column: their share of the samples, and the number of groups), so they ignore every voxel
 that a descriptor tells apart from all others. That may be why GaussLBP won them in the thesis and
-then located landmarks worst.
+then located landmarks badly.
 
 For noise we take one `brain` scan, scaled to 100 at its 99th percentile, where the thesis has a
 synthetic volume that it does not describe. Poisson noise treats the intensities as counts; Rice

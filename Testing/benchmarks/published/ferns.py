@@ -128,8 +128,9 @@ The thesis finds RobustBRRFerns' error about half that of plain ferns. Here plai
 RobustBRRFerns', averaged over the features, is {ratios[0]:.2f} with the thesis's settings and
 {ratios[1]:.2f} with the wide ones. With its settings, 14 ferns of 64 cells that look only 5 to 10
 mm around a voxel learn little about where it is, and κ = 100 mm gives all cells much the same
-confidence. Either learner's votes then average to about the mean shape placed in the field of view,
-which the next table lists as a baseline.
+confidence.
+Both learners then do little more than find the middle of the anatomy; the next table has the mean
+shape for comparison.
 
 ## The refinements (section 6.4.4)
 
