@@ -6,7 +6,7 @@ import os
 import re
 import zlib
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from ..core.errors import InputError
 from .reading import DEFLATE_RATIO, MM_PER_UNIT, MOST_VOXELS_PER_BYTE, naming
@@ -16,6 +16,7 @@ _UNCOMPRESSED = (".gipl", ".gipl.gz", ".mrc", ".rec", ".pic", ".vtk")
 _PACKED = (".nrrd", ".mha", ".png", ".bmp")
 _NRRD_UNITS = re.compile(rb'^space units: *"([^"\n]*)"', re.MULTILINE)
 _HEADER_BYTES = 4096
+_TIFF = (".tif", ".tiff", ".lsm")
 
 
 def check_complete(path: Path, suffix: str, reader: Any) -> None:
@@ -26,6 +27,10 @@ def check_complete(path: Path, suffix: str, reader: Any) -> None:
         endings = (".img", ".img.gz") if suffix == ".hdr" else ()
         data = next((p for p in map(path.with_suffix, endings) if p.exists()), path)
         complete = _holds(data, offset + count * bits // 8)
+    elif suffix in _TIFF:
+        if not _has_all_pages(path):
+            raise InputError("it is incomplete: it ends before its last page")
+        return
     elif suffix in _UNCOMPRESSED:
         import SimpleITK
 
@@ -36,6 +41,30 @@ def check_complete(path: Path, suffix: str, reader: Any) -> None:
     if not complete:
         shown = " x ".join(map(str, reader.GetSize()))
         raise InputError(f"it is incomplete: too short for its {shown} voxels")
+
+
+def _has_all_pages(path: Path) -> bool:
+    """Each page of a TIFF points to the next. ITK takes a broken chain for a shorter stack."""
+    with path.open("rb") as file:
+        order: Literal["big", "little"] = "big" if file.read(2) == b"MM" else "little"
+
+        def number(at: int, width: int) -> int:
+            if at + width > size:
+                raise EOFError
+            file.seek(at)
+            return int.from_bytes(file.read(width), order)
+
+        size, seen = path.stat().st_size, {0}
+        try:
+            # Bytes in an offset, in a count of tags and in a tag: BigTIFF's, or else TIFF's.
+            offset, count, tag = (8, 8, 20) if number(2, 2) == 43 else (4, 2, 12)
+            page = number(offset, offset)
+            while page not in seen:
+                seen.add(page)
+                page = number(page + count + tag * number(page, count), offset)
+        except EOFError:
+            return False
+    return True
 
 
 def _holds(path: Path, needed: int) -> bool:

@@ -192,3 +192,16 @@ def test_a_stem_keeps_its_dots():
         "b.2",
         "CT.0001",
     ]
+
+
+@pytest.mark.parametrize("big", [False, True])
+def test_a_tiff_stack_that_was_cut_short_never_reads_as_fewer_slices(tmp_path, big):
+    path = tmp_path / "a.tif"
+    first, *others = (PIL.Image.new("L", (40, 30), shade) for shade in range(1, 7))
+    first.save(path, save_all=True, append_images=others, big_tiff=big)
+    whole = path.read_bytes()
+    assert ImageFile(path).load().voxels.shape == (6, 30, 40)
+    for length in range(200, len(whole) - 100, 333):
+        path.write_bytes(whole[:length])
+        with pytest.raises(InputError):
+            ImageFile(path).load()
