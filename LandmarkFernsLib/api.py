@@ -26,7 +26,7 @@ from .study.batch import Batch
 from .study.dataset import Dataset, find_images, load_cases
 from .study.export import Export, ExportOptions
 from .study.inventory import Paths
-from .study.labels import arrange
+from .study.labels import arrange, listed
 from .study.output_folder import OutputFolder
 from .study.predicting import Failure, PredictOptions
 
@@ -155,8 +155,9 @@ def evaluate(
     model, options = _as_model(model), PredictOptions(tolerance, threads)
     folder = _as_folder(output, overwrite)
     template = _as_template(template) or model.template
-    if template.labels != model.labels:
-        raise InputError("the template must list the model's landmarks, in the model's order")
+    if unknown := [label for label in template.labels if label not in model.labels]:
+        raise InputError(f"the template does not fit the model, which lacks {listed(unknown)}")
+    template = replace(template, labels=model.labels, descriptions=model.template.descriptions)
     dataset = _as_dataset(data, template, image_options, frame)
     evaluation = current_engine().run(
         "evaluation.evaluate:evaluate", model.stored, dataset.cases, options, progress=progress

@@ -20,7 +20,6 @@ from ..model import load, refuse_other_file
 from ..study.convert import convert as convert_points
 from ..study.export import Export
 from ..study.labels import listed
-from ..study.measurements import length_unit
 from ..study.report import needs_review
 from .terminal import Exit, Terminal
 
@@ -193,8 +192,7 @@ def _ending(terminal: Terminal, failures: Sequence[object]) -> Exit:
 
 
 def _describe_model(about: ModelInfo) -> list[Table | str]:
-    unit = length_unit(about.mm_per_unit)
-    errors = [None if e is None else e * (about.mm_per_unit or 1) for e in about.expected_error]
+    unit, errors = about.error_unit, about.shown_errors
     known = [error for error in errors if error is not None]
     mean = sum(known) / len(known) if known else None
     rows = [
@@ -207,6 +205,7 @@ def _describe_model(about: ModelInfo) -> list[Table | str]:
     )
     if known:
         verdict = f"Expect a mean error of {figure(mean)} {unit} on scans like the training ones."
+        verdict += "" if about.mm_per_unit else " One --pixel-size for all would give millimetres."
     elif about.method == "auto":
         verdict = "There are too few cases to know the error, so every point will be marked review."
     else:

@@ -19,6 +19,7 @@ class ModelInfo:
         mean_shape_lps: The landmarks' mean positions, lying as the training scans usually do.
         expected_error: For each landmark, its mean error on held-out cases, in the model's
             units; None where there were too few cases to know.
+        voxel_size: The median side of the training scans' voxels, in the model's units.
     """
 
     method: str
@@ -34,6 +35,18 @@ class ModelInfo:
     mean_shape_lps: tuple[tuple[float, float, float], ...]
     expected_error: tuple[float | None, ...]
     template: dict[str, Any] | None = None
+    voxel_size: float = 1.0
+
+    @property
+    def error_unit(self) -> str:
+        """The unit of `shown_errors`. Uncalibrated coordinates would mean nothing to a person."""
+        return "mm" if self.mm_per_unit else "pixels" if self.dimension == 2 else "voxels"
+
+    @property
+    def shown_errors(self) -> tuple[float | None, ...]:
+        """`expected_error` in `error_unit`."""
+        scale = self.mm_per_unit or 1 / self.voxel_size
+        return tuple(None if error is None else error * scale for error in self.expected_error)
 
 
 @dataclass(frozen=True, eq=False)

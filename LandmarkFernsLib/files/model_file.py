@@ -5,7 +5,7 @@ import math
 import zipfile
 import zlib
 from contextlib import suppress
-from dataclasses import asdict, fields
+from dataclasses import asdict
 from pathlib import Path
 from types import UnionType
 from typing import Any, get_args, get_origin, get_type_hints
@@ -117,12 +117,14 @@ def _from_byte_planes(data: bytes, name: str, shape: tuple[int, ...]) -> np.ndar
 
 def _read_info(values: Any) -> ModelInfo:
     hints = get_type_hints(ModelInfo)
-    info = ModelInfo(**{f.name: _typed(values[f.name], hints[f.name]) for f in fields(ModelInfo)})
+    given = _typed(values, dict[str, Any])
+    info = ModelInfo(**{name: _typed(value, hints[name]) for name, value in given.items()})
     check_landmark_count(len(info.labels))
     per_landmark = (info.descriptions, info.placed, info.mean_shape_lps, info.expected_error)
     require(info.labels and all(len(v) == len(info.labels) for v in per_landmark), "landmarks")
     require(info.dimension in (2, 3), "it is neither 2D nor 3D")
     require(info.mm_per_unit is None or info.mm_per_unit > 0, "its calibration is not positive")
+    require(info.voxel_size > 0, "its voxel size is not positive")
     return info
 
 

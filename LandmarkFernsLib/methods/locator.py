@@ -53,6 +53,7 @@ def train(
         mean_shape_lps=tuple((x, y, z) for x, y, z in trained.mean_shape.tolist()),
         expected_error=tuple(map(_known, errors)),
         template=None if options.template is None else dict(options.template),
+        voxel_size=float(np.median(training.voxel_size)),
     )
     return pack(info, trained.stages), [*training.findings, *trained.findings]
 
@@ -92,7 +93,7 @@ def predict(
 ) -> Prediction:
     """Place the model's landmarks on one image. Safe to call from several threads."""
     info, stages = model.info, _stages_of(model)
-    scan = Scan(source, min(getattr(stage, "finest_spacing", 0.0) for stage in stages), threads)
+    scan = Scan(source, getattr(stages[0], "finest_spacing", 0.0), threads)
     if scan.image.dimension != info.dimension:
         raise InputError(
             f"the image is {scan.image.dimension}D, but the model is for {info.dimension}D images"

@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 import textwrap
+from dataclasses import replace
 
 import pytest
 
@@ -129,6 +130,27 @@ def test_info_gives_the_error_to_expect_for_each_landmark(command, study, model)
     label, cases, error = lines[3].split()
     assert (label, cases) == ("chin", "10")
     assert float(error) == pytest.approx(model.info.expected_error[1], abs=0.01)
+
+
+def test_info_gives_an_uncalibrated_models_error_in_pixels(command, model, profiles, tmp_path):
+    uncalibrated = replace(model.stored, info=replace(model.info, mm_per_unit=None))
+    lf.Model(uncalibrated).save(tmp_path / "m.lfm")
+    lines = command("info", tmp_path / "m.lfm").out.splitlines()
+    pixels = model.info.expected_error[1] / profiles[0].image.spacing[0]
+    assert "(pixels)" in lines[1]
+    assert float(lines[3].split()[2]) == pytest.approx(pixels, abs=0.01)
+
+
+def test_evaluate_takes_measurements_from_a_template_of_some_landmarks(command, study, tmp_path):
+    values = {
+        "landmarks": ["eye", "chin"],
+        "measurements": [{"name": "face", "distance": ["eye", "chin"]}],
+    }
+    lf.write_template(tmp_path / "t.json", lf.Template.from_json(values))
+    outcome = command(
+        "evaluate", study / "model.lfm", study / "test", "--template", tmp_path / "t.json"
+    )
+    assert (outcome.status, "face" in outcome.out) == (0, True)
 
 
 def test_evaluate_prints_errors_doubt_and_agreement(command, study, model):
