@@ -39,7 +39,8 @@ def read_markups_json(path: Path) -> list[PointSet]:
     for markup in lists:
         entries = _objects(markup, "controlPoints")
         written = Landmarks(tuple(_point(entry, n) for n, entry in enumerate(entries, start=1)))
-        points += transformed(written, _to_lps(markup))
+        to_lps = _to_lps(markup)
+        points += written if (to_lps.diagonal() == 1).all() else transformed(written, to_lps)
         ids += (str(entry.get("id", "")) for entry in entries)
     micrometres = bool(points) and all(_scale(markup) == 1e-3 for markup in lists)
     return [PointSet(decode_ids(points, ids), micrometres=micrometres)]

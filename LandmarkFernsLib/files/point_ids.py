@@ -20,13 +20,13 @@ from .reading import parse_length, parse_number
 
 W = TypeVar("W", State, Status)
 
-_UNMOVED = (State.PREDICTED, State.CONFIRMED)
+UNMOVED = (State.PREDICTED, State.CONFIRMED)
 _ROUNDING = 1e-5  # Of the largest coordinate: six significant digits.
 
 
 def encode_id(point: Point, number: int, mm_per_unit: float | None = None) -> str:
     """The ID of a list's `number`th point. A person's own uncalibrated point has just a number."""
-    guess = point.predicted or (point.position if point.state in _UNMOVED else None)
+    guess = point.predicted or (point.position if point.state in UNMOVED else None)
     values = {
         "state": None if point.state is State.MANUAL else point.state,
         "status": point.status,
@@ -80,24 +80,24 @@ def _word(kind: type[W], text: str) -> W | None:
 
 def mark_corrections(points: Sequence[Point]) -> tuple[Point, ...]:
     """Mark the predictions that a person has moved, placed or unplaced as corrected."""
-    carried = _carried_along([p for p in points if p.state in _UNMOVED and _has_moved(p)])
+    carried = _carried_along([p for p in points if p.state in UNMOVED and has_moved(p)])
 
     def settled(point: Point) -> Point:
-        if point.state not in _UNMOVED or point.predicted is None:
+        if point.state not in UNMOVED or point.predicted is None:
             return point
         if point in carried:
             return replace(point, predicted=point.position)
         if point.position is None:
             edited = point.state is State.PREDICTED and point.status in (Status.OK, Status.REVIEW)
         else:
-            edited = _has_moved(point)
+            edited = has_moved(point)
         return replace(point, state=State.CORRECTED) if edited else point
 
     return tuple(map(settled, points))
 
 
-def _has_moved(point: Point) -> bool:
-    """Rounding, as by a spreadsheet or tpsDig, is no move."""
+def has_moved(point: Point) -> bool:
+    """Whether it has left its prediction. Rounding, as by a spreadsheet or tpsDig, is no move."""
     if point.position is None or point.predicted is None or point.position == point.predicted:
         return False
     now, before = np.array(point.position), np.array(point.predicted)

@@ -61,7 +61,9 @@ def read_text(path: Path, errors: str = "strict") -> str:
     try:
         return path.read_bytes().decode("utf-8-sig", errors)
     except UnicodeDecodeError as error:
-        raise InputError("it is not UTF-8 text; save it as UTF-8 (Excel: CSV UTF-8)") from error
+        raise InputError(
+            'its encoding is not UTF-8; save it as UTF-8 (in Excel: Save As, "CSV UTF-8")'
+        ) from error
 
 
 def is_missing(text: str) -> bool:
@@ -85,8 +87,8 @@ def parse_number(text: str) -> float:
     """A number with a decimal point or comma; NaN if it is missing."""
     if is_missing(text):
         return math.nan
-    if is_number(text):
-        value = float(_plain(text).replace(",", "."))
+    if number := _NUMBER.fullmatch(text) or _NUMBER.fullmatch(_plain(text)):
+        value = float(number[0].replace(",", "."))
         if abs(value) < _LARGEST_NUMBER:
             return value
     raise InputError(f"{text.strip()[:40]!r} is not a usable number")

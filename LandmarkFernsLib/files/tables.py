@@ -9,7 +9,6 @@ from operator import contains
 from pathlib import Path
 
 from ..core.errors import InputError
-from .atomic import PathLike, write_bytes
 from .reading import is_number, read_text
 
 Row = tuple[int, list[str]]
@@ -100,8 +99,3 @@ def format_table(header: Sequence[str], rows: Iterable[Iterable[object]]) -> byt
     writer.writerow(map(_cell, header))
     writer.writerows(map(_cell, row) for row in rows)
     return text.getvalue().encode(errors="replace")
-
-
-def write_table(path: PathLike, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
-    """Save `format_table`'s result."""
-    write_bytes(path, format_table(header, rows))

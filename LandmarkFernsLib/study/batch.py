@@ -1,9 +1,7 @@
 """Predicting a whole study into a folder, doing only what is missing or out of date."""
 
-import filecmp
 import json
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -12,16 +10,15 @@ from ..core.landmarks import Prediction
 from ..core.progress import Progress, silent
 from ..core.stored import StoredModel
 from ..files.atomic import PathLike
-from ..files.images import ImageFile, ImageOptions, image_stem
+from ..files.images import ImageFile, ImageOptions
 from ..files.points import format_points
 from .discovery import numbered_apart, qualified_name
 from .export import Export, ExportOptions, rebuild
+from .image_changes import fingerprint, is_copy, stamp
 from .output_folder import Facts, OutputFolder
 from .predicting import UNRECOGNISED, Failure, PredictOptions, predict_each
 from .protocol import mean_shape_in, remember_protocol
 from .results import image_facts, images_of, point_files, read_results
-
-_VOXEL_FILES = (".raw", ".zraw", ".raw.gz", ".img", ".img.gz")
 
 
 @dataclass
@@ -71,7 +68,7 @@ def predict_folder(
     for answer, (name, image) in zip(answers, due, strict=True):
         if isinstance(answer, Failure):
             failures.append(answer)
-        elif _save(folder, name + suffix, image.mirror(answer), origins[name]):
+        elif _save(folder, name + suffix, image, answer, origins[name]):
             if not batch.predicted:
                 remember_protocol(folder, export.template, model.info)
             batch.predicted.append(name)
@@ -97,16 +94,17 @@ def _named_beside(
 ) -> list[tuple[str, ImageFile]]:
     """Over several runs, a scan keeps its name, and never takes that of another scan."""
     owners = {name.casefold(): image for name, image in earlier.items()}
-    known_as = {_identity(image): name for name, image in earlier.items()}
+    identities = {name: _identity(image) for name, image in earlier.items()}
+    known_as = {identity: name for name, identity in identities.items()}
     taken = [*earlier, *(name for name, _ in scans)]
     names = []
     for name, image in scans:
-        owner = owners.get(name.casefold())
-        if owner and _identity(owner) == _identity(image):
-            names.append(name if name in earlier else known_as[_identity(image)])
-        elif _identity(image) in known_as:
-            names.append(known_as[_identity(image)])
-        elif owner and not _is_copy(owner.path, image.path):
+        owner, identity = owners.get(name.casefold()), _identity(image)
+        if identities.get(name) == identity:
+            names.append(name)
+        elif identity in known_as:
+            names.append(known_as[identity])
+        elif owner and not is_copy(owner.path, image.path):
             taken.append(numbered_apart([*taken, qualified_name(image.path, 1)])[-1])
             names.append(taken[-1])
         else:
@@ -118,42 +116,15 @@ def _identity(image: ImageFile) -> tuple[Path, str | None]:
     return image.path.resolve(), image.options.series
 
 
-def _is_copy(first: Path, second: Path) -> bool:
-    """Detached headers can be alike while their voxels differ."""
-    if not (first.is_file() and second.is_file()) or len(_files_of(first)) > 1:
-        return False
-    return first != second and filecmp.cmp(first, second, shallow=False)
-
-
 def _origin(model: StoredModel, image: ImageFile, options: PredictOptions, folder: Path) -> Facts:
     """Everything that a prediction depends on, as it reads back from JSON."""
     origin = {
         "model": model.identity,
         "tolerance": options.tolerance,
         "image": image_facts(image, folder),
-        "stamp": _stamp(image.path),
+        "stamp": stamp(image.path),
     }
     return dict(json.loads(json.dumps(origin, default=float)))
-
-
-def _stamp(path: Path) -> list[int] | None:
-    """Changes when the image does: the count, total size and times of its files."""
-    with suppress(OSError):
-        stats = [file.stat() for file in _files_of(path)]
-        return [len(stats), sum(s.st_size for s in stats), sum(s.st_mtime_ns for s in stats)]
-    return None
-
-
-def _files_of(path: Path) -> list[Path]:
-    if path.is_dir():
-        return [file for file in path.iterdir() if not _may_be_output(file)]
-    beside = (path.with_name(image_stem(path) + suffix) for suffix in _VOXEL_FILES)
-    return [path, *filter(Path.exists, beside)]
-
-
-def _may_be_output(path: Path) -> bool:
-    suffixes = (".json", ".fcsv", ".csv", ".tps", ".html")
-    return path.name.startswith(".") or path.suffix in suffixes or path.is_dir()
 
 
 def _is_current(facts: Facts | None, origin: Facts) -> bool:
@@ -165,8 +136,12 @@ def _is_current(facts: Facts | None, origin: Facts) -> bool:
     return bool(same_place) and all(recorded.get(key) == value for key, value in origin.items())
 
 
-def _save(folder: OutputFolder, file_name: str, prediction: Prediction, origin: Facts) -> bool:
+def _save(
+    folder: OutputFolder, file_name: str, image: ImageFile, answer: Prediction, origin: Facts
+) -> bool:
+    prediction = image.mirror(answer)
     facts = origin | {
+        "fingerprint": fingerprint(image.path),
         "doubt": float(prediction.doubt),
         "recognised": bool(prediction.recognised),
         "notes": list(prediction.notes),

@@ -21,10 +21,11 @@ from ..files.reading import naming
 from .discovery import numbered_apart
 from .inventory import as_paths, images_near
 from .labels import arrange, listed
+from .output_folder import back_up
 from .pairing import Annotation, pair
 
 _UNSAFE = re.compile(
-    r'(?i)[\x00-\x1f<>:"/\\|?*]|^\.|^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$))', re.IGNORECASE
+    r'[\x00-\x1f<>:"/\\|?*]|^\.|^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$))', re.IGNORECASE
 )
 _LONGEST_NAME = 60
 
@@ -55,7 +56,7 @@ def convert(
         options: How to read the images.
         frame: What the coordinates mean, if the file does not say.
         image: The points' image; by default it is looked for beside them.
-        overwrite: Whether existing files may be replaced.
+        overwrite: Replace existing files, after backing them up.
     """
     options, (path,), suffix = options or ImageOptions(), as_paths(source), points_suffix(target)
     sets = read_point_sets(source, frame)
@@ -77,11 +78,15 @@ def convert(
     else:
         folder = Path(target).with_name(points_stem(target) or "points")
         files = {folder / (s.name + suffix): format_point_sets(target, [s]) for s in converted}
-    if not overwrite and (existing := next((file for file in files if file.exists()), None)):
-        raise InputError(f"{existing}: it exists; to replace it, give --overwrite")
+    existing = [file for file in files if file.exists()]
+    if existing and not overwrite:
+        raise InputError(f"{existing[0]}: it exists; to replace it, give --overwrite")
+    notes = [f"{listed(some)}: {remark}" for remark, some in remarks.items()]
+    if backups := [back_up(file) for file in existing]:
+        notes.append(f"Copies of what was replaced are in {backups[0].parents[1]}")
     for file, content in files.items():
         write_bytes(file, content)
-    return Conversion(tuple(files), tuple(f"{listed(n)}: {r}" for r, n in remarks.items()))
+    return Conversion(tuple(files), tuple(notes))
 
 
 def _images_of(

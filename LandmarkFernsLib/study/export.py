@@ -1,5 +1,6 @@
 """Tables, TPS, transforms and the report, always rebuilt from the current point files."""
 
+import zlib
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -94,7 +95,8 @@ def rebuild(
     _arrange_scans(results.scans, template, export)
     if export.scans:
         point_sets = [PointSet(scan.landmarks, name=scan.name) for scan in export.scans]
-        folder.write(_TABLE, format_point_sets(_TABLE, point_sets))
+        table = format_point_sets(_TABLE, point_sets)
+        folder.write(_TABLE, table)
         if template.measurements:
             folder.write(_MEASUREMENTS, _measurement_table(template, export.scans))
         elif folder.facts(_MEASUREMENTS) is not None:
@@ -104,10 +106,14 @@ def rebuild(
         wanted = everything or template.frame or (folder.path / _TRANSFORMS).is_dir()
         if wanted and (template.frame or protocol.mean_shape):
             _write_transforms(folder, template, protocol.mean_shape, export, progress)
-        if everything and options.format in ("mrk.json", "fcsv"):
-            _write_copies(folder, options.format, export.scans)
-        if options.report:
-            folder.write(REPORT_NAME, _report(export, options.threads, progress))
+        for extension in ("mrk.json", "fcsv"):
+            asked = everything and options.format == extension
+            if asked or (folder.path / extension).is_dir():
+                _write_copies(folder, extension, export.scans, asked)
+        points = zlib.crc32(table)
+        if options.report or (folder.facts(REPORT_NAME) or {}).get("points", points) != points:
+            report = _report(export, options.threads, progress)
+            folder.write(REPORT_NAME, report, {"points": points})
     export.failures += [Failure(path.name, IN_THE_WAY) for path in folder.kept[first_kept:]]
     export.written, export.backups = folder.written[first_written:], folder.backups
     return export
@@ -178,11 +184,14 @@ def _write_transforms(
     export.notes += [f"{listed(some)}: no transform: {why}" for why, some in reasons.items()]
 
 
-def _write_copies(folder: OutputFolder, extension: str, scans: list[StudyScan]) -> None:
+def _write_copies(
+    folder: OutputFolder, extension: str, scans: list[StudyScan], also_new: bool
+) -> None:
     """They go into a subfolder, so that each scan still has one file to edit."""
     for scan in scans:
-        if points_suffix(scan.path) != f".{extension}":
-            name = f"{extension}/{scan.name}.{extension}"
+        name = f"{extension}/{scan.name}.{extension}"
+        wanted = also_new or folder.facts(name) is not None
+        if wanted and points_suffix(scan.path) != f".{extension}":
             folder.write(name, format_points(name, scan.landmarks))
 
 

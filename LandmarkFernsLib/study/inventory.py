@@ -6,12 +6,14 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ..core.errors import InputError
+from ..core.landmarks import Point, State
 from ..files.atomic import PathLike
 from ..files.images import ImageFile, ImageOptions
+from ..files.point_ids import UNMOVED, has_moved
 from ..files.reading import NotPoints
 from .case_table import CaseRow, read_case_table
 from .discovery import Contents, discover, is_point_file, unique_names
-from .labels import listed
+from .labels import label_key, listed
 from .pairing import Annotation, pair, read_annotations
 
 Paths = PathLike | Iterable[PathLike]
@@ -171,7 +173,31 @@ def _choose(image: Path, groups: list[list[Annotation]], inventory: Inventory) -
     if rivals:
         passed = listed([rival.title for rival in rivals])
         inventory.notes.append(f"{image.name}: took {best.title}, and passed over {passed}")
-    return best
+    return _with_lost_states(best, [other for group in groups for other in group])
+
+
+def _with_lost_states(chosen: Annotation, claims: list[Annotation]) -> Annotation:
+    """An export that drops the states, as Slicer's to CSV does, makes no prediction a person's."""
+    if chosen.points is None:
+        return chosen
+    guesses = {
+        label_key(point.label): point
+        for claim in claims
+        if claim is not chosen and claim.points and claim.points.frame is chosen.points.frame
+        for point in claim.points.landmarks
+        if point.position and point.state in UNMOVED
+    }
+
+    def restored(point: Point) -> Point:
+        guess = guesses.get(label_key(point.label))
+        if guess is None or point.position is None or point.state is not State.MANUAL:
+            return point
+        copy = replace(guess, position=point.position)
+        return point if has_moved(copy) else copy
+
+    landmarks = chosen.points.landmarks
+    landmarks = replace(landmarks, points=tuple(map(restored, landmarks)))
+    return replace(chosen, points=replace(chosen.points, landmarks=landmarks))
 
 
 def _differ(first: Annotation, second: Annotation) -> bool:

@@ -76,12 +76,13 @@ class OutputFolder:
 
     def write(self, name: str, data: bytes, facts: Facts | None = None) -> bool:
         """Write a file, unless that would lose a person's work. Says whether it did."""
+        path = self._inside(name)
         self._record(name, _digest(data), facts)
-        if not self._make_way(name):
-            return False
-        if not (self.path / name).exists() or (self.path / name).read_bytes() != data:
-            write_bytes(self._inside(name), data)
-        self.written.append(self.path / name)
+        if not path.is_file() or path.read_bytes() != data:
+            if not self._make_way(name):
+                return False
+            write_bytes(path, data)
+        self.written.append(path)
         return True
 
     def remove(self, name: str) -> None:

@@ -16,6 +16,7 @@ from ..files.images import ImageFile, ImageOptions
 from ..files.points import ONE_SPECIMEN, points_stem, points_suffix, read_point_sets, read_points
 from ..files.reading import NotPoints
 from .discovery import MAX_DEPTH, discover, unique_names
+from .image_changes import was_replaced
 from .output_folder import Facts, OutputFolder
 from .pairing import Annotation, pair
 from .predicting import Failure
@@ -63,11 +64,11 @@ def image_facts(image: ImageFile, folder: Path) -> Facts:
     return asdict(image) | {"path": places}
 
 
-def _recorded_image(facts: Facts, folder: Path) -> ImageFile | None:
+def _recorded_image(facts: Facts, resolved_folder: Path) -> ImageFile | None:
     with suppress(LookupError, TypeError, ValueError):
         values = facts["image"]
         for place in values["path"]:
-            path = Path(os.path.normpath(folder.resolve() / place))
+            path = Path(os.path.normpath(resolved_folder / place))
             if path.exists():
                 return ImageFile(
                     **values | {"path": path, "options": ImageOptions(**values["options"])}
@@ -79,8 +80,7 @@ def point_files(
     folder: Path, images: Mapping[str, ImageFile], depth: int = 0
 ) -> dict[str, list[Path]]:
     """The Slicer point files in a folder, by the name of their image or else by their own."""
-    found = discover(folder, ImageOptions(), depth).point_files if folder.is_dir() else []
-    paths = [path for path in found if _holds_one_specimen(path)]
+    paths = _slicer_files(folder, depth)
     names = {image.path: name for name, image in images.items()}
     strays = [Annotation(p, None) for p in paths if depth or points_stem(p) not in images]
     claims = pair(list(names), strays, [folder], by_name_only=not depth) if strays else {}
@@ -89,6 +89,11 @@ def point_files(
     for path in sorted(paths, key=lambda path: list(ONE_SPECIMEN).index(points_suffix(path))):
         files.setdefault(owners.get(path, points_stem(path)), []).append(path)
     return dict(sorted(files.items()))
+
+
+def _slicer_files(folder: Path, depth: int) -> list[Path]:
+    found = discover(folder, ImageOptions(), depth).point_files if folder.is_dir() else []
+    return [path for path in found if _holds_one_specimen(path)]
 
 
 def _holds_one_specimen(path: Path) -> bool:
@@ -102,11 +107,12 @@ def _holds_one_specimen(path: Path) -> bool:
 
 def images_of(folder: OutputFolder, options: ImageOptions, depth: int = 0) -> dict[str, ImageFile]:
     """The images of a folder's point files, by name: those recorded, and those that lie there."""
-    own = [path for paths in point_files(folder.path, {}, depth).values() for path in paths]
+    own = _slicer_files(folder.path, depth)
+    resolved = folder.path.resolve()
     images = {
         points_stem(path): image
         for path in own
-        if (image := _recorded_image(folder.latest_facts(path.name), folder.path))
+        if (image := _recorded_image(folder.latest_facts(path.name), resolved))
     }
     inside = discover(folder.path, options, depth).images if folder.path.is_dir() else []
     if not depth and any(points_stem(path) not in images for path in own):
@@ -133,7 +139,7 @@ def read_results(
     options = options or ImageOptions()
     if not folder.path.is_dir():
         raise InputError(f"{folder.path}: there is no such folder")
-    depth = 0 if point_files(folder.path, {}) else MAX_DEPTH
+    depth = 0 if _slicer_files(folder.path, 0) else MAX_DEPTH
     known = images_of(folder, options, depth) | dict(images or {})
     results, files = Results(), point_files(folder.path, known, depth)
     for name, paths in tracked(files.items(), "Reading the points", len(files), progress):
@@ -156,6 +162,11 @@ def read_results(
 
 def _read_scan(name: str, image: ImageFile | None, path: Path, folder: OutputFolder) -> StudyScan:
     landmarks, facts = read_points(path, image), folder.latest_facts(path.name)
+    if image and was_replaced(image.path, facts.get("fingerprint"), path):
+        raise InputError(
+            f"{path}: left out of the tables, since its image has been replaced; move it away if "
+            "it is another scan's, or check it and save it again"
+        )
     in_file = landmarks.mm_per_unit
     set_with_ruler = in_file not in (None, facts.get("mm_per_unit", in_file))
     if image and not set_with_ruler and (image.options.pixel_size or not in_file):

@@ -60,3 +60,4 @@ def test_an_existing_file_is_replaced_only_on_request(tmp_path):
     assert target.read_text() == "mine"
     convert(source, target, overwrite=True)
     assert len(read_points(target)) == 2
+    assert [path.read_text() for path in tmp_path.glob(".*/backups/*/out.csv")] == ["mine"]

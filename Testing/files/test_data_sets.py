@@ -214,3 +214,26 @@ def test_real_sets_pair_completely_with_their_points_inside(name, count):
     assert (len(dataset.cases), dataset.problems) == (count, ())
     for case in dataset.cases:
         assert (case.image.header().distance_outside(case.landmarks.positions) < 0).all()
+
+
+def test_predictions_that_were_exported_without_their_states_stay_predictions(tmp_path):
+    picture(tmp_path / "a.png")
+    guesses = Landmarks(tuple(map(predicted, LABELS, map(tuple, POSITIONS.tolist()))))
+    write_points(tmp_path / "a.mrk.json", guesses)
+    moved = guesses.positions
+    moved[0, 0] += 2
+    rows = [f"{label},{x},{y},{z}\n" for label, (x, y, z) in zip(LABELS, moved, strict=True)]
+    text_file(tmp_path / "a.csv", "label,l,p,s\n" + "".join(rows))
+    first, *others = load_cases(tmp_path).cases[0].landmarks
+    assert (first.state, {point.state for point in others}) == (State.MANUAL, {State.PREDICTED})
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+@pytest.mark.parametrize("name", ["a.csv", "cases.csv"])
+def test_a_table_in_excels_own_encoding_is_refused_with_the_remedy(tmp_path, name, encoding):
+    picture(tmp_path / "a.png")
+    text = "label,l,p,s\nMenton é,1,2,0" if name == "a.csv" else "image,landmarks\na.png,é.fcsv"
+    (tmp_path / name).write_bytes(text.encode(encoding))
+    for given in (tmp_path, tmp_path / name):
+        with pytest.raises(InputError, match=f"{name}: its encoding .*CSV UTF-8"):
+            load_cases(given)

@@ -90,11 +90,34 @@ def test_predicting_into_an_annotated_folder_changes_no_annotation(model, annota
     assert list(states.items()) == list(zip(NAMES, ["manual"] * 3 + ["predicted"], strict=True))
 
 
-def test_a_correction_outlives_a_changed_scan_and_reaches_the_table(model, scans, out, profiles):
+def test_a_correction_never_passes_for_another_scan_that_takes_its_name(model, scans, out):
+    lf.predict(model, scans, out)
+    drag(out / "head011.mrk.json")
+    edited = (out / "head011.mrk.json").read_bytes()
+    shutil.copy2(scans / "head012.nrrd", scans / "head011.nrrd")
+    for result in (lf.predict(model, scans, out), lf.export(out)):
+        assert ["has been replaced" in str(failure) for failure in result.failures] == [True]
+    assert "head011" not in {row["image"] for row in read_table(out / "landmarks.csv")}
+    assert (out / "head011.mrk.json").read_bytes() == edited
+    drag(out / "head011.mrk.json")
+    assert lf.export(out).failures == []
+
+
+def test_a_report_and_copies_follow_corrections_unasked(model, scans, out):
+    lf.predict(model, scans / "head010.nrrd", out)
+    lf.export(out, format="fcsv", report=True)
+    report = (out / "report.html").read_bytes()
+    assert out / "report.html" not in lf.export(out).written
+    position = drag(out / "head010.mrk.json")
+    lf.export(out)
+    assert (out / "report.html").read_bytes() != report
+    assert lf.read_points(out / "fcsv/head010.fcsv").positions[0] == pytest.approx(position)
+
+
+def test_a_correction_outlives_a_copy_of_the_study_and_reaches_the_table(model, scans, out):
     lf.predict(model, scans, out)
     position = drag(out / "head011.mrk.json")
-    blank = lf.Image(np.zeros((128, 128), np.int16), profiles[0].image.index_to_lps)
-    write_image(scans / "head011.nrrd", blank)
+    (scans / "head011.nrrd").touch()
     assert lf.predict(model, scans, out, format="fcsv").kept == ["head011"]
     row = next(row for row in read_table(out / "landmarks.csv") if row["image"] == "head011")
     assert (row["state"], float(row["l"])) == ("corrected", position[0])
