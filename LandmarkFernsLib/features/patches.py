@@ -95,9 +95,9 @@ def _locate(
     for n in range(len(xs)):
         position = start + along_x * xs[n] + along_y * ys[n]
         position = position if position > 0 else np.float32(0)
-        position = position if position < last else last
+        position = min(last, position)
         whole = np.int32(position)
-        whole = whole if whole < last_whole else last_whole
+        whole = min(last_whole, whole)
         wholes[n] = whole
         fractions[n] = np.int32((position - np.float32(whole)) * np.float32(256) + np.float32(0.5))
 

@@ -272,7 +272,7 @@ def _best_splits(
                     values, moment = centred[axis], np.float32(0)
                     for n in range(count):
                         moment += values[n] * np.float32(answers[n] > threshold)
-                    gain += moment * moment
+                    gain += float(moment * moment)
                 gain *= count / (above * (count - above))
                 if gain > best_gain:
                     best[node], best_thresholds[node], best_gain = candidate, threshold, gain

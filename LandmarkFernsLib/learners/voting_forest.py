@@ -85,7 +85,7 @@ class VotingForest:
         blur: float,
         random: np.random.Generator,
     ) -> VotingForest:
-        """One tree. Votes are at most `reach` long, and count by `blur` squared over their variance."""
+        """One tree. Votes are at most `reach` long, and count half if they scatter by `blur`."""
         grower = TreeGrower(voters.respond, voters.targets, random)
         grower.add(samples)
         grower.grow(lambda r, n: r.integers(POOL_SIZE, size=(n, 1), dtype=np.uint16), depth, growth)
@@ -157,7 +157,7 @@ def _respond(
             for candidate in range(len(asked)):
                 first = np.uint64(place + offsets[view, asked[candidate], 0])
                 second = np.uint64(place + offsets[view, asked[candidate], 1])
-                difference = np.int32(planes[first]) - np.int32(planes[second])
+                difference = int(planes[first]) - int(planes[second])
                 responses[candidate, n] = min(max(difference, -128), 127)
     return responses
 

@@ -5,6 +5,7 @@ from threadpoolctl import threadpool_limits
 
 from ..core.case import Finding
 from ..stages.alignment import Alignment
+from ..stages.base import Stage
 from ..stages.confidence import Confidence
 from ..stages.training import TrainingSet
 from .auto_learning import AutoLearner
@@ -37,7 +38,7 @@ def train(training: TrainingSet) -> Trained:
     remark = "is mirrored with respect to the others, and was learned as such"
     findings += [
         Finding(training.cases[case].name, (), remark, mistake=False)
-        for case in np.flatnonzero(alignment.mirrored)
+        for case in np.flatnonzero(alignment.mirrored).tolist()
     ]
-    stages = [search, *passes, refinement.averaged(), confidence]
+    stages: list[Stage] = [search, passes, refinement.averaged(), confidence]
     return Trained(stages, alignment.mean, expected_error, findings)

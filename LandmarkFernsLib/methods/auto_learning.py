@@ -13,10 +13,10 @@ from ..features.planes import ISOTROPIC_PLANES, plane_count
 from ..learners.ridge import cross_fitted_ridge
 from ..learners.voting_forest import Voters, VotingForest
 from ..stages import global_voter, local_voter
-from ..stages.alignment import FOLDS, MIRROR, Alignment, learning_mask
+from ..stages.alignment import FOLDS, Alignment, learning_mask
 from ..stages.global_voter import GlobalVoter, Overview
-from ..stages.local_pass import LocalPass
-from ..stages.local_voter import LocalVoter, X, draw_tests, patch_grid
+from ..stages.local_passes import LocalPasses
+from ..stages.local_voter import LocalVoter, draw_tests, patch_grid
 from ..stages.pose_search import ROTATIONS, PoseSearch
 from ..stages.refinement import EXPERTS, SCALES, USUAL_SHARES, Expert, Refinement
 from ..stages.scan import Scan
@@ -28,7 +28,7 @@ from .auto_sampling import Examples, Sampler
 # Landmarks are learned in groups whose examples fit in this much memory.
 _EXAMPLE_BYTES = 2**30
 _OVERVIEWS, _GLOBAL_VIEWS, _GLOBAL_SAMPLES, _GLOBAL_TREES = 120, 400, 80_000, 8
-_RIDGE_PENALTY = X.get("lam", 3e-4)
+_RIDGE_PENALTY = 3e-4
 _NEAR_USUAL = 0.45  # radians
 
 
@@ -49,7 +49,7 @@ class AutoLearner:
     alignment: Alignment
     plan: Plan
 
-    def learn(self) -> tuple[PoseSearch, list[LocalPass], Refinement]:
+    def learn(self) -> tuple[PoseSearch, LocalPasses, Refinement]:
         """The stages, in order. Every learner has parts that never saw each fold."""
         training, alignment, plan = self.training, self.alignment, self.plan
         dimension, count = training.dimension, training.points.shape[1]
@@ -83,7 +83,7 @@ class AutoLearner:
             templates, weights = zip(*fits, strict=True)
             experts.append(Expert(np.array(templates), np.stack(weights, axis=1)))
         refinement = Refinement(dimension, plan.steps[-1], experts, USUAL_SHARES)
-        return search, [LocalPass(voter) for voter in voters[1:]], refinement
+        return search, LocalPasses(voters[1:], search.shape, plan.views), refinement
 
     @property
     def finest_spacing(self) -> float:
@@ -219,7 +219,11 @@ class AutoLearner:
         poses, held_out = self.alignment.poses, self.alignment.folds
         densities = [
             voter.centres(
-                overviews[case][1], poses[np.newaxis, case, :3, :3], 3200, held_out[case] % FOLDS, 1
+                overviews[case][1],
+                poses[np.newaxis, case, :3, :3],
+                global_voter.THOROUGH_VOTES,
+                held_out[case] % FOLDS,
+                1,
             )[1]
             for case in cases[:30]
         ]

@@ -8,13 +8,13 @@ import numpy as np
 
 from ..learners.trees import Growth
 from ..stages.alignment import Alignment
-from ..stages.local_voter import X
 
 # Pixels to the anatomy's length, by dimension.
 _COARSEST, _FINEST = {2: 24, 3: 14}, {2: 130, 3: 110}
 # Patches finer than the voxels still help: votes and look-ups fall on whole pixels.
 _FINEST_VOXELS = 0.7
 _STEP_RATIO = 2.5
+_PATCHES, _DESCRIPTORS = {2: 450, 3: 160}, {2: 750, 3: 500}
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,7 @@ class Plan:
         patches: For each landmark and pass.
         samples: Pixels for each tree.
         descriptors: For each landmark's ridge regression.
+        views: Further opinions on each point in prediction.
     """
 
     steps: tuple[float, ...]
@@ -35,25 +36,30 @@ class Plan:
     depth: int
     growth: Growth
     descriptors: int
+    views: int
 
     @staticmethod
     def of(alignment: Alignment, dimension: int, effort: str) -> Plan:
         """The plan for these cases."""
         finest = max(
-            alignment.length / X.get("fin", _FINEST[dimension]),
-            X.get("vox", _FINEST_VOXELS) * alignment.voxel_size,
+            alignment.length / _FINEST[dimension],
+            _FINEST_VOXELS * alignment.voxel_size,
         )
         coarsest = max(alignment.length / _COARSEST[dimension], 2 * finest)
         passes = 1 + int(np.ceil(np.log(coarsest / finest) / np.log(_STEP_RATIO)))
         steps = tuple(np.geomspace(coarsest, finest, passes).tolist())
-        flat = dimension == 2
-        growth = Growth(X.get("cand", 20), X.get("thr", 2), 128, X.get("leaf", 5))
+        patches, descriptors = _PATCHES[dimension], _DESCRIPTORS[dimension]
+        if effort == "high":
+            return Plan(
+                steps, 2 * patches, 12, 24_000, 16, Growth(64, 3, 256, 5), 2 * descriptors, 2
+            )
         return Plan(
             steps,
-            X.get("N", 450 if flat else 160),
-            X.get("trees", 8),
-            X.get("S", 12_000),
+            patches,
+            8,
+            12_000,
             14,
-            growth,
-            X.get("RN", 750 if flat else 500),
+            Growth(32, 2, 128, 5),
+            descriptors,
+            0,
         )

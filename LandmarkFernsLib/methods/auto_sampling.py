@@ -11,18 +11,18 @@ from ..core.similarity import random_distortions, scale_of
 from ..features.descriptors import describe, descriptor_grid
 from ..features.patches import Grid, resample, shade
 from ..stages.alignment import Alignment
-from ..stages.local_voter import X, batches, patch_grid
+from ..stages.local_voter import batches, patch_grid
 from ..stages.refinement import EXPERTS, SCALES
 from ..stages.scan import Scan
 from ..stages.training import TrainingSet
 
 # Standard deviations of rotation (radians), log scale and shear. The coarsest pass must also cope
 # with a pose that is still rough.
-_ROUGH_JITTER, _JITTER = (0.14, 0.09, 0.04), (X.get("ang", 0.08), 0.05, 0.03)
+_ROUGH_JITTER, _JITTER = (0.14, 0.09, 0.04), (0.08, 0.05, 0.03)
 # Those of a bias field, over the anatomy's length, and of the logarithm of a gamma-like curve.
-_BIAS, _GAMMA = X.get("bias", 0.06), X.get("gam", 0.4)
+_BIAS, _GAMMA = 0.06, 0.4
 # In pixels, by dimension: the shifts over which a descriptor changes about linearly.
-_LINEAR_RANGE = {2: X.get("sig", 1.35), 3: X.get("sig", 0.55)}
+_LINEAR_RANGE = {2: 1.35, 3: 0.55}
 
 
 class _Views(NamedTuple):
@@ -113,8 +113,7 @@ class Sampler:
         jitter: tuple[float, float, float],
         random: np.random.Generator,
     ) -> _Views:
-        widened = np.multiply(jitter, X.get("jit", 1))
-        distortions = random_distortions(random, len(rows), self.training.dimension, *widened)
+        distortions = random_distortions(random, len(rows), self.training.dimension, *jitter)
         frames = self.alignment.poses[self.case, :3, :3] @ distortions
         points = self.training.points[self.case, self.landmarks.start + rows]
         return _Views(

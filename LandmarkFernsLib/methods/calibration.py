@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,9 +9,9 @@ import numpy as np
 from ..core.image import Image
 from ..core.similarity import scale_of
 from ..stages.alignment import FOLDS, Alignment
-from ..stages.base import Estimate, Stage
+from ..stages.base import Estimate
 from ..stages.confidence import RadiusModel, Signs
-from ..stages.local_voter import X
+from ..stages.local_passes import LocalPasses
 from ..stages.pose_search import PoseSearch
 from ..stages.refinement import USUAL_SHARES, Advice, Refinement
 from ..stages.scan import Scan
@@ -21,7 +20,7 @@ from ..stages.training import TrainingSet
 
 COVERAGE = 0.9
 _GROSS = 8.0  # times a landmark's median error
-_REVIEWED_SHARE, _STRANGE_SHARE = 0.18, 0.01
+_REVIEWED_SHARE, _STRANGE_SHARE = 0.155, 0.01
 _FEWEST_CASES, _FEWEST_POINTS = FOLDS, 20
 # A landmark's own level of error is believed as if it had this many more cases like the average.
 _PRIOR_CASES = 2.0
@@ -53,21 +52,20 @@ class HeldOut:
         training: TrainingSet,
         alignment: Alignment,
         search: PoseSearch,
-        passes: Sequence[Stage],
+        passes: LocalPasses,
         refinement: Refinement,
     ) -> tuple[HeldOut, Refinement]:
-        """Run the stages on each case, and blend the refinement's experts to suit what they miss."""
-        searches = [
-            replace(
-                search, shape=ShapeModel.fit(alignment, alignment.folds != fold, training.dimension)
-            )
+        """Run the stages on each case, and blend the refinement's experts to suit the misses."""
+        shapes = [
+            ShapeModel.fit(alignment, alignment.folds != fold, training.dimension)
             for fold in range(FOLDS)
         ]
+        stages = [(replace(search, shape=shape), replace(passes, shape=shape)) for shape in shapes]
 
         def vote(case: int, scan: Scan) -> tuple[Estimate, Advice, Image]:
             fold = int(alignment.folds[case])
             estimate = Estimate(alignment.mean, fold=fold)
-            for stage in (searches[fold], *passes):
+            for stage in stages[fold]:
                 estimate = stage.apply(scan, estimate)
             outline = replace(scan.image, voxels=np.broadcast_to(0, scan.image.voxels.shape))
             return estimate, refinement.advise(scan, estimate), outline
@@ -81,7 +79,7 @@ class HeldOut:
         )
         estimates = [refinement.follow(advice, estimate) for estimate, advice, _ in voted]
         signs = [
-            Signs.of(outline, estimate, searches[fold].shape)
+            Signs.of(outline, estimate, shapes[fold])
             for estimate, (_, _, outline), fold in zip(
                 estimates, voted, alignment.folds, strict=True
             )
@@ -107,7 +105,7 @@ class HeldOut:
         return held_out, refinement
 
     def ordinary(self) -> np.ndarray:
-        """Where the error is not gross: mistakes must not widen the radii that are to expose them."""
+        """Where the error is not gross: mistakes must not widen the radii that expose them."""
         return np.asarray(self.errors <= _GROSS * np.nanmedian(self.errors, axis=0))
 
     def expected_error(self, usable: np.ndarray) -> np.ndarray:
@@ -117,11 +115,11 @@ class HeldOut:
         return np.where(counts >= _FEWEST_CASES, totals / np.maximum(counts, 1), np.nan)
 
     def fit_radii(self, usable: np.ndarray, folds: np.ndarray) -> RadiusModel | None:
-        """Regress the errors on the cues, then scale by a quantile of what that leaves unexplained."""
+        """Regress the errors on the cues, then scale by a quantile of what is left unexplained."""
         known = usable.sum(axis=0) >= _FEWEST_CASES
         if usable[:, known].sum() < _FEWEST_POINTS:
             return None
-        floor = X.get("floor", 0.5) * np.median(self.errors[usable]) + 1e-12
+        floor = 0.5 * np.median(self.errors[usable]) + 1e-12
         targets = np.log(np.nan_to_num(self.errors) + floor)
         foreseen = np.zeros(targets.shape)
         for fold in range(FOLDS):
@@ -134,7 +132,7 @@ class HeldOut:
         factor = max(float(np.sort(ratios)[rank - 1]), 1e-6)
         slopes, intercepts = _regress(self.cues, targets, usable)
         radii = factor * np.exp(self.cues @ slopes + intercepts)
-        review_radius = float(np.quantile(radii[usable], 1 - X.get("rev", _REVIEWED_SHARE)))
+        review_radius = float(np.quantile(radii[usable], 1 - _REVIEWED_SHARE))
         usual_novelty = np.median(self.novelty, axis=0)
         strange = np.quantile((self.novelty - usual_novelty)[usable], 1 - _STRANGE_SHARE)
         return RadiusModel(

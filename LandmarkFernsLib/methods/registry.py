@@ -12,7 +12,7 @@ RECIPES = {
 # The module in `stages` of each class that a model file may name.
 STAGES = {
     "PoseSearch": "pose_search",
-    "LocalPass": "local_pass",
+    "LocalPasses": "local_passes",
     "Refinement": "refinement",
     "Confidence": "confidence",
     "BoxForests": "box_forests",

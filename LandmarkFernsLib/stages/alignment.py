@@ -130,6 +130,6 @@ def _folds(training: TrainingSet) -> np.ndarray:
 
 
 def learning_mask(folds: np.ndarray, held_out: int) -> np.ndarray:
-    """What a learner that leaves out one fold may learn from; everything, if that is all there is."""
+    """What a learner that leaves out one fold may learn from; that fold, if there is no other."""
     mask = folds != held_out
     return np.asarray(mask if mask.any() else ~mask)

@@ -46,6 +46,7 @@ class Stage(Protocol):
     A stage is a frozen dataclass of arrays, plain values, and lists or dataclasses of those,
     which is all that storing it takes. A `fit` class method makes one from a `TrainingSet`.
     `__post_init__` checks every value that a kernel will index with, since it may come from a file.
+    A first stage with a `finest_spacing` lets images be read reduced to that.
     """
 
     @property

@@ -13,11 +13,11 @@ from ..core.landmarks import Status
 from ..core.similarity import scale_of
 from .base import Estimate
 from .evidence import cues_named, point_evidence, scan_evidence
-from .local_voter import X
 from .scan import Scan
 from .shape_model import ShapeModel, squared_surprise
 
-# A scan's evidence is 1 when it is as clear as the training scans were to trees that had not seen them.
+# Evidence is 1 for an ordinary scan. In cross-validation other anatomy stayed under 0.3, and noisy
+# or cropped scans over 0.6.
 _FOREIGN, _UNFAMILIAR = 0.34, 0.6
 _FAINT_POINT = 0.4
 _BORDER = 0.03  # lengths
@@ -109,9 +109,6 @@ class Confidence:
     def apply(self, scan: Scan, estimate: Estimate) -> Estimate:
         """Judge the scan, then each point."""
         signs, scale = Signs.of(scan.image, estimate, self.shape), float(scale_of(estimate.pose))
-        if X.get("dbg"):
-            print("  scan evidence", round(signs.scan_evidence, 2))
-        X["last"] = signs
         if signs.scan_evidence < _FOREIGN:
             return replace(
                 estimate,

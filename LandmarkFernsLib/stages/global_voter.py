@@ -22,20 +22,24 @@ from ..learners.trees import Growth
 from ..learners.voting_forest import Voters, VotingForest
 from ..votes.modes import find_modes
 from .alignment import FOLDS
-from .local_voter import X, require_tests, trees_for
+from .local_voter import require_tests, trees_for
 
 # By dimension: pixels to the anatomy's length, which is also how far a test looks.
 RESOLUTION = {2: 10, 3: 6}
-MOST_STRETCH = 1.45
+_MOST_STRETCH = 1.45
 MOST_PIXELS = 8_000_000
-_FARTHEST_VOTER = 4  # lengths
-_BANDWIDTH = 0.4  # lengths
+_FARTHEST_VOTER, _NEIGHBOURHOOD, _BANDWIDTH = 4, 1.5, 0.4  # lengths
+# Rotation, scale and shear that the trees must tolerate: about the gaps between searched poses.
+_POSE_ERROR = (0.125, 0.08, 0.03)
+# Votes for each pose, when few are tried and when many are.
+THOROUGH_VOTES, QUICK_VOTES = 3200, 1200
+_FEWEST_VOTERS = 400
 _POSES_IN_A_BATCH = 24
 
 
 @dataclass(frozen=True)
 class Overview:
-    """A whole image, coarse and along the working frame's axes, with a rim for tests to look into."""
+    """A whole image, coarse and along the working frame's axes, with a rim to look into."""
 
     grid: Grid
     inner: Grid
@@ -83,7 +87,7 @@ class Overview:
 
 
 def _rim(dimension: int) -> int:
-    return int(RESOLUTION[dimension] * MOST_STRETCH + 1)
+    return int(RESOLUTION[dimension] * _MOST_STRETCH + 1)
 
 
 @kernel
@@ -105,8 +109,8 @@ def _turn_tests(
             stride = strides[axis]
             for n in range(len(bases)):
                 along = a * xs[n] + b * ys[n] + c * zs[n]
-                along = along if along > -limit else -limit
-                along = along if along < limit else limit
+                along = max(-limit, along)
+                along = min(limit, along)
                 target[n] += np.int32(np.rint(along)) * stride
 
 
@@ -141,7 +145,7 @@ class GlobalVoter:
         threads: int | None,
     ) -> tuple[np.ndarray, np.ndarray]:
         """For each 3 x 3 frame, the best centre, and its vote density over the usual one."""
-        trees = trees_for(fold, len(self.forest.sizes))[: max(votes // 400, 2)]
+        trees = trees_for(fold, len(self.forest.sizes))[: max(votes // _FEWEST_VOTERS, 2)]
         # More to look at takes more voters, so that the anatomy keeps its share of them.
         clutter = np.clip(overview.salience[-1] / self.usual_salience, 1, 6)
         count = int(clutter * votes / len(trees))
@@ -177,14 +181,12 @@ def draw_voters(
     """Training pixels of one scan, each seen in one of several slightly wrong poses."""
     dimension = overview.grid.dimension
     resolution = RESOLUTION[dimension]
-    wrong = random_distortions(
-        random, views, dimension, X.get("gang", {2: 0.12, 3: 0.13}[dimension]), 0.08, 0.03
-    )
+    wrong = random_distortions(random, views, dimension, *_POSE_ERROR)
     turns = pose[:3, :3] / scale_of(pose) @ wrong
     pixels = overview.voters(random.random(4 * count))
     steps = (pose[:3, 3] - overview.centre) / overview.step - pixels
     # Prefer the neighbourhood of the landmarks: what lies far off moves independently of them.
-    remoteness = (steps**2).sum(axis=1) / (X.get("gnear", 1.5) * resolution) ** 2
+    remoteness = (steps**2).sum(axis=1) / (_NEIGHBOURHOOD * resolution) ** 2
     near = np.argsort(random.exponential(size=len(pixels)) * (1 + remoteness**2))[:count]
     view = random.integers(views, size=count, dtype=np.int32)
     targets = np.einsum("nij,nj->ni", np.linalg.inv(turns)[view], steps[near])[:, :dimension]

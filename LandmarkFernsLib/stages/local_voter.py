@@ -19,15 +19,12 @@ from ..votes.modes import find_modes
 from .alignment import FOLDS, learning_mask
 from .scan import Scan
 
-import os, json
-
-X = json.loads(os.environ.get("X", "{}"))
-
 # In pixels, by dimension: how far voters lie from the landmark, and how far they look.
-VOTER_RADIUS = {2: X.get("vr", 9), 3: X.get("vr", 4)}
-LOOK_RADIUS = {2: X.get("lr", 16), 3: X.get("lr", 6)}
-_BANDWIDTH = {2: X.get("bw", 4.0), 3: X.get("bw", 2.5)}
-_BATCH_PIXELS = 60_000
+VOTER_RADIUS = {2: 9, 3: 4}
+LOOK_RADIUS = {2: 16, 3: 6}
+_BANDWIDTH = {2: 4.0, 3: 2.5}
+_LEAF_BLUR, _WELL_SEEN = 0.15, 0.6  # Of the voters' radius.
+_BATCH_PIXELS, _BATCH_PATCHES = 60_000, 10
 _DENSITY_PATCHES, _LEAST_DENSITY = 100, 1e-6
 # With no case to hold out: how dense votes are on a new scan, relative to a training scan.
 UNSEEN_SHARE = 0.35
@@ -45,7 +42,7 @@ def draw_tests(
     """A pool of int8[tests, 7]: a plane, then two places in it. Near places are likelier."""
     tests = np.zeros((POOL_SIZE, 7), np.int8)
     tests[:, 0] = random.integers(planes, size=POOL_SIZE)
-    reaches = reach * random.uniform(X.get("near", 0.25), 1, (POOL_SIZE, 1, 1))
+    reaches = reach * random.uniform(0.25, 1, (POOL_SIZE, 1, 1))
     places = np.zeros((POOL_SIZE, 2, 3))
     places[..., :dimension] = random.uniform(-1, 1, (POOL_SIZE, 2, dimension)) * reaches
     if ball:
@@ -106,7 +103,7 @@ class LocalVoter:
     @property
     def reach(self) -> float:
         """How far from a patch's centre a landmark is still well seen, in the mean's frame."""
-        return X.get("reach", 0.6) * VOTER_RADIUS[self.dimension] * self.step
+        return _WELL_SEEN * VOTER_RADIUS[self.dimension] * self.step
 
     @cached_property
     def _offsets(self) -> np.ndarray:
@@ -166,7 +163,7 @@ def _peaks(
 
 def batches(count: int, grid: Grid) -> Sequence[slice]:
     """Runs of patches whose planes fit the processor's cache, of equal length for the threads."""
-    runs = -(-count * grid.count // _BATCH_PIXELS)
+    runs = -(-count // min(_BATCH_PIXELS // grid.count, _BATCH_PATCHES))
     return [slice(run * count // runs, (run + 1) * count // runs) for run in range(runs)]
 
 
@@ -200,7 +197,7 @@ def learn_landmark(
                 depth,
                 growth,
                 radius + 1.0,
-                X.get("blur", 0.15) * radius,
+                _LEAF_BLUR * radius,
                 random,
             )
         )

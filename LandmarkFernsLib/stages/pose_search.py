@@ -10,12 +10,12 @@ import numpy as np
 
 from ..core.checks import require, require_array, require_length
 from ..core.geometry import transform_points
-from ..core.similarity import even_rotations, fit_similarity, scale_of
-from .alignment import MIRROR, fit_robustly, pose_hold
+from ..core.similarity import even_rotations, scale_of
+from .alignment import MIRROR, fit_robustly
 from .base import Estimate
 from .evidence import MOST_EVIDENCE, scan_evidence, with_global_evidence
-from .global_voter import MOST_PIXELS, GlobalVoter, Overview
-from .local_voter import LocalVoter, X
+from .global_voter import MOST_PIXELS, QUICK_VOTES, THOROUGH_VOTES, GlobalVoter, Overview
+from .local_voter import LocalVoter
 from .scan import Scan
 from .shape_model import ShapeModel
 
@@ -23,6 +23,7 @@ ROTATIONS = {2: 24, 3: 600}
 _SIZES = (1.0, 0.78, 1.28)
 _KEPT_POSES = 12
 _PROBES = 8
+_PLACING_ROUNDS = 3
 _CONVINCING = 0.7
 # How much better a less ordinary pose must fit. A wrong mirror fits symmetric anatomy as well as
 # the truth, and would swap left and right.
@@ -80,16 +81,6 @@ class PoseSearch:
             for pose, overall, margin in self._best_poses(scan, sweeps, estimate.fold):
                 placed = self._place(scan, replace(estimate, pose=pose), overall)
                 evidence = scan_evidence(scan.image, placed)
-                if X.get("dbg"):
-                    print(
-                        "  sweep",
-                        len(sweeps),
-                        len(sweeps[0].frames),
-                        round(evidence, 2),
-                        round(overall, 2),
-                        margin,
-                        scale_of(placed.pose).round(2),
-                    )
                 if evidence / margin > best_score:
                     best, best_score = placed, evidence / margin
             if best_score >= _CONVINCING:
@@ -149,7 +140,7 @@ class PoseSearch:
             step *= 1.26
         overview = scan.derived(("overview", step), lambda: Overview.of(scan.pyramid, step))
         frames = sweep.frames * (step / self.global_voter.step)
-        votes = 3200 if len(frames) < 30 else 1200
+        votes = THOROUGH_VOTES if len(frames) < 30 else QUICK_VOTES
         centres, overall = self.global_voter.centres(overview, frames, votes, fold, scan.threads)
         poses = np.zeros((len(frames), 4, 4))
         poses[:, :3, :3], poses[:, :3, 3], poses[:, 3, 3] = frames, centres, 1
@@ -160,7 +151,8 @@ class PoseSearch:
     def _distinct(self, poses: np.ndarray) -> list[int]:
         """The first few poses that are not much like an earlier one."""
         reach = poses[:, :3] * (1, 1, 1, 1 / self.shape.length) / np.median(scale_of(poses))
-        kept, open_ = [], np.ones(len(poses), bool)
+        kept: list[int] = []
+        open_ = np.ones(len(poses), bool)
         while open_.any() and len(kept) < _KEPT_POSES:
             kept.append(int(open_.argmax()))
             open_ &= ((reach - reach[kept[-1]]) ** 2).sum(axis=(1, 2)) > 0.3
@@ -177,12 +169,6 @@ class PoseSearch:
                 gaps if len(chosen) > 1 else np.inf, np.linalg.norm(mean - mean[chosen[-1]], axis=1)
             )
         return np.unique(chosen)
-
-    @cached_property
-    def _hold(self) -> float:
-        return max(
-            pose_hold(self.shape.mean, self.shape.length, self.dimension), 0.1 * self.shape.length
-        )
 
     def _probe(
         self, scan: Scan, poses: np.ndarray, fold: int | None
@@ -205,7 +191,7 @@ class PoseSearch:
             peaks.reshape(centres.shape),
             evidence**2 + 1e-6,
             frames,
-            self._hold,
+            self.shape.hold(self.dimension),
             length,
             self.dimension,
             2,
@@ -215,7 +201,7 @@ class PoseSearch:
     def _place(self, scan: Scan, estimate: Estimate, overall: float) -> Estimate:
         mean, pose = self.shape.mean, estimate.pose
         points = transform_points(pose, mean)
-        for _ in range(X.get("place", 3)):
+        for _ in range(_PLACING_ROUNDS):
             peaks, evidence = self.voter.peaks(
                 scan, np.arange(len(mean)), pose[:3, :3], points, 3, estimate.fold
             )
@@ -223,9 +209,7 @@ class PoseSearch:
                 transform_points(np.linalg.inv(pose), peaks), evidence
             )
             points, previous = transform_points(pose, chosen), points
-            pose = fit_similarity(
-                mean, points, np.ones(len(mean)), pose[:3, :3], self._hold, self.dimension
-            )
+            pose = self.shape.refit(pose, points, self.dimension)
             if np.linalg.norm(points - previous, axis=1).max() < self.voter.reach * scale_of(pose):
                 break
         cues = {"global": np.full(len(mean), overall), "evidence 0": evidence}

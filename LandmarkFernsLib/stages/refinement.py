@@ -15,10 +15,10 @@ from .base import Estimate
 from .local_voter import batches
 from .scan import Scan
 
-SCALES = (0.5, 1.0, 2.0)
+SCALES: tuple[float, ...] = (0.5, 1.0, 2.0)
 """The descriptors' pixel sizes, in steps of the finest pass."""
 
-EXPERTS = (slice(0, 2), slice(1, 3), slice(2, 3))
+EXPERTS: tuple["slice[int, int, None]", ...] = (slice(0, 2), slice(1, 3), slice(2, 3))
 """The scales that each regression reads. Which of them helps most depends on the anatomy."""
 
 USUAL_SHARES = np.array([0.4, 0.3, 0.15])
@@ -46,7 +46,7 @@ class Expert:
 
 @dataclass(frozen=True)
 class Advice:
-    """The experts' steps [landmarks, experts, 3] in the mean's frame, and how odd each place looks."""
+    """The experts' steps [landmarks, experts, 3] in the mean's frame, and how odd places look."""
 
     steps: np.ndarray
     novelty: np.ndarray

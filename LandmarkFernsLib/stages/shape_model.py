@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from ..core.checks import require, require_array, require_length, require_range
-from .alignment import Alignment
+from ..core.similarity import fit_similarity
+from .alignment import Alignment, pose_hold
 
 _RANK = 48
 _SMOOTH_MODES = 16
@@ -57,6 +59,22 @@ class ShapeModel:
         modes = (directions * spreads)[:, :_RANK].reshape(len(mean), 3, -1)
         return ShapeModel(mean, modes.astype(np.float32), length)
 
+    @cached_property
+    def _holds(self) -> dict[int, float]:
+        least = 0.1 * self.length
+        return {d: max(pose_hold(self.mean, self.length, d), least) for d in (2, 3)}
+
+    def hold(self, dimension: int) -> float:
+        """How firmly an earlier pose holds a fit to these landmarks; see `fit_similarity`."""
+        return self._holds[dimension]
+
+    def refit(self, pose: np.ndarray, points: np.ndarray, dimension: int) -> np.ndarray:
+        """The pose that better points suggest."""
+        weights = np.ones(len(points))
+        return fit_similarity(
+            self.mean, points, weights, pose[:3, :3], self.hold(dimension), dimension
+        )
+
     def expect(self, points: np.ndarray, trust: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each point's position and 3 x 3 precision as the other, trusted points imply them."""
         own = _OWN_SPREAD * self.length
@@ -82,7 +100,7 @@ class ShapeModel:
         for _ in range(_ROUNDS):
             expected, precisions = self.expect(points, trust)
             surprise = squared_surprise(peaks - expected[:, np.newaxis], precisions)
-            scores = appeal - (_TAIL + 3) / 2 * np.log1p(surprise / _TAIL)
+            scores = appeal + (_TAIL + 3) / 2 * np.log(plausibility(surprise))
             best = scores.argmax(axis=1)
             found = scores[rows, best] > _NO_PEAK_SCORE
             points = np.where(found[:, np.newaxis], peaks[rows, best], expected)
@@ -92,6 +110,11 @@ class ShapeModel:
             if np.array_equal(choice, previous):
                 break
         return points, support
+
+
+def plausibility(surprise: np.ndarray) -> np.ndarray:
+    """From 1 towards 0, and slowly, as in Student's t: anatomy has heavy tails."""
+    return np.asarray(1 / (1 + surprise / _TAIL))
 
 
 def squared_surprise(departures: np.ndarray, precisions: np.ndarray) -> np.ndarray:

@@ -58,7 +58,7 @@ class TrainingSet:
         if not placed.any(axis=0).all():
             label = cases[0].landmarks.labels[int(placed.any(axis=0).argmin())]
             raise InputError(f"no case has {label} inside its image ({findings[0]})")
-        kept = np.flatnonzero(placed.any(axis=1))
+        kept = np.flatnonzero(placed.any(axis=1)).tolist()
         cases, surveyed = [cases[number] for number in kept], [surveyed[number] for number in kept]
         first_of_subject: dict[object, int] = {}
         groups = np.array(

@@ -30,7 +30,7 @@ def test_axis_order_direction_and_origin_do_not_change_the_answer(trial):
         affine = make_affine(np.eye(3), np.array([700, -90, 31])) @ affine[:, [*order, 3]]
         voxels = np.flip(image.voxels.T, flipped).transpose(order).T
         found = model.predict(lf.Image(voxels, affine))
-        assert errors(found, expected + (700, -90, 31)).max() < 0.1 * image.spacing[0]
+        assert errors(found, np.add(expected, (700, -90, 31))).max() < 0.1 * image.spacing[0]
 
 
 def test_a_2d_image_may_lie_in_any_plane(profile_model, profiles):
