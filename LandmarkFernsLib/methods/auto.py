@@ -33,7 +33,7 @@ def train(training: TrainingSet) -> Trained:
                 # A gross slip is no error of the model's, but a doubtful one may be.
                 usable[suspect.case, suspect.landmarks] &= suspect.severity < 8
             radii = held_out.fit_radii(usable, alignment.folds)
-            expected_error = held_out.expected_error(usable)
+            expected_error = held_out.expected_error(usable) if radii else None
     confidence = Confidence(training.dimension, search.shape, radii)
     remark = "is mirrored with respect to the others, and was learned as such"
     findings += [

@@ -50,9 +50,7 @@ class Plan:
         steps = tuple(np.geomspace(coarsest, finest, passes).tolist())
         patches, descriptors = _PATCHES[dimension], _DESCRIPTORS[dimension]
         if effort == "high":
-            return Plan(
-                steps, 2 * patches, 12, 24_000, 16, Growth(64, 3, 256, 5), 2 * descriptors, 2
-            )
+            return Plan(steps, 2 * patches, 12, 24_000, 16, Growth(64, 3, 256, 5), descriptors, 2)
         return Plan(
             steps,
             patches,

@@ -18,7 +18,7 @@ from ..stages.scan import Scan
 from ..stages.shape_model import ShapeModel
 from ..stages.training import TrainingSet
 
-COVERAGE = 0.9
+COVERAGE, _FEW_SCANS_MARGIN = 0.9, 0.25
 _GROSS = 8.0  # times a landmark's median error
 _REVIEWED_SHARE, _STRANGE_SHARE = 0.155, 0.01
 _FEWEST_CASES, _FEWEST_POINTS = FOLDS, 20
@@ -127,8 +127,10 @@ class HeldOut:
             slopes, intercepts = _regress(self.cues, targets, others if others.any() else usable)
             foreseen[folds == fold] = np.exp(self.cues[folds == fold] @ slopes + intercepts)
         ratios = (self.errors / foreseen)[usable]
-        # The finite-sample rank of conformal prediction.
-        rank = min(int(np.ceil(COVERAGE * (len(ratios) + 1))), len(ratios))
+        # The finite-sample rank of conformal prediction. One scan's points err together, so few
+        # scans understate what the next may bring, however many points they have.
+        level = COVERAGE + _FEW_SCANS_MARGIN / (usable.any(axis=1).sum() + 1)
+        rank = min(int(np.ceil(level * (len(ratios) + 1))), len(ratios))
         factor = max(float(np.sort(ratios)[rank - 1]), 1e-6)
         slopes, intercepts = _regress(self.cues, targets, usable)
         radii = factor * np.exp(self.cues @ slopes + intercepts)

@@ -109,7 +109,8 @@ def _pose_of(points: np.ndarray, mean: np.ndarray, length: float, dimension: int
     poses, residuals = fit_robustly(
         source, targets, np.ones(len(source)), priors, hold, length, dimension, rounds=5
     )
-    misfit = np.median(residuals, axis=1) + 0.02 * length
+    # By every point: those near a line fit either way, so the few others must decide.
+    misfit = residuals.mean(axis=1) + 0.03 * length
     return np.asarray(poses[-1] if 2 * misfit[-1] < misfit[0] else poses[0])
 
 

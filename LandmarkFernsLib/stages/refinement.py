@@ -18,7 +18,7 @@ from .scan import Scan
 SCALES: tuple[float, ...] = (0.5, 1.0, 2.0)
 """The descriptors' pixel sizes, in steps of the finest pass."""
 
-EXPERTS: tuple["slice[int, int, None]", ...] = (slice(0, 2), slice(1, 3), slice(2, 3))
+EXPERTS: tuple[slice[int, int, None], ...] = (slice(0, 2), slice(1, 3), slice(2, 3))
 """The scales that each regression reads. Which of them helps most depends on the anatomy."""
 
 USUAL_SHARES = np.array([0.4, 0.3, 0.15])

@@ -6,7 +6,11 @@ import numpy as np
 import pytest
 
 import LandmarkFernsLib as lf
+from LandmarkFernsLib.core.progress import silent
+from LandmarkFernsLib.core.settings import TrainOptions
 from LandmarkFernsLib.methods import auto_learning
+from LandmarkFernsLib.stages.alignment import Alignment
+from LandmarkFernsLib.stages.training import TrainingSet
 from Testing import changes
 from Testing.locator.helpers import mean_error, only, statuses, with_points
 
@@ -130,3 +134,13 @@ def test_training_stops_when_its_progress_raises(profiles):
 
     with pytest.raises(lf.Cancelled):
         lf.train(profiles[:2], progress=cancel)
+
+
+def test_points_near_a_line_do_not_make_a_case_look_mirrored():
+    """As nasion, A and B do, whose bend differs in sign from one patient to the next."""
+    image = lf.Image(np.zeros((200, 200)), np.eye(4))
+    cases = []
+    for bend in (4, 4, 4, -4):
+        points = np.array([[50, 50, 0], [120, 50, 0], [120 + bend, 110, 0], [120, 150, 0]])
+        cases.append(lf.Case(str(bend), image, lf.Landmarks.from_positions("SNAB", points)))
+    assert not Alignment.of(TrainingSet.survey(cases, TrainOptions(), silent)).mirrored.any()
