@@ -157,8 +157,8 @@ def _respond(
             for candidate in range(len(asked)):
                 first = np.uint64(place + offsets[view, asked[candidate], 0])
                 second = np.uint64(place + offsets[view, asked[candidate], 1])
-                difference = int(planes[first]) - int(planes[second])
-                responses[candidate, n] = min(max(difference, -128), 127)
+                difference = np.float32(planes[first]) - np.float32(planes[second])
+                responses[candidate, n] = min(max(difference, np.float32(-128)), np.float32(127))
     return responses
 
 

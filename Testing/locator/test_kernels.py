@@ -114,6 +114,9 @@ def test_votes_are_those_of_walking_each_tree_by_hand(seed):
         plane[None], offsets, places, pixels, np.array([[1]]), turn
     )
     tree = trees[1]
+    asked = voters.respond(np.array([[[7]]], np.uint16), np.array([0, 800]), np.arange(800))[0]
+    first, second = plane[places + offsets[0, 7, :, np.newaxis]].astype(int)
+    assert asked.tolist() == np.clip(first - second, -128, 127).tolist()
     for voter in range(0, 800, 37):
         node = 0
         while tree.splits[node]:

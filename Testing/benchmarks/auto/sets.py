@@ -20,8 +20,12 @@ def split(name):
     return tuple(lf.load_cases([DATA / name / part]).cases for part in ("train", "test"))
 
 
-@cache
 def model_of(name, effort="normal"):
+    return _trained(name, effort)
+
+
+@cache
+def _trained(name, effort):
     return lf.train(split(name)[0], effort=effort)
 
 
