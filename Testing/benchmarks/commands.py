@@ -4,7 +4,6 @@ python -m Testing.benchmarks.commands
 """
 
 import os
-import platform
 import shutil
 import subprocess
 import sys
@@ -16,6 +15,7 @@ from pathlib import Path
 import psutil
 
 import LandmarkFernsLib as lf
+from Testing.benchmarks.page import hardware
 from Testing.interface.helpers import write_cases
 from Testing.shared_data import REPOSITORY
 
@@ -83,12 +83,10 @@ def main():
             clock, processor, peak = measure(arguments, Path(scratch))
             rows.append(f"| {title} | {clock:.2f} | {processor:.2f} | {peak:.0f} |")
             print(rows[-1], flush=True)
-    cores, load = f"{os.cpu_count()} {platform.machine()} cores", psutil.getloadavg()[1]
     section = [
         f"{HEADING}\n",
         "Whole processes with cached kernels, on head phantoms of 96³ voxels with 12 landmarks.",
-        f"Measured by `python -m Testing.benchmarks.commands` on {cores}.",
-        f"The load average was {load:.1f}; if above the core count, trust only processor time.\n",
+        f"Measured by `python -m Testing.benchmarks.commands` on {hardware()}.\n",
         "| Command | Clock (s) | Processor (s) | Peak memory (MB) |",
         "| --- | --- | --- | --- |",
         *rows,

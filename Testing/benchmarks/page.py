@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from Testing.benchmarks.published.experiments import Lab
+from Testing.benchmarks.lab import Lab
 
 
 def table(header, rows):

@@ -1,13 +1,7 @@
 """python -m Testing.benchmarks.published [SECTION...] [--cache DIR]"""
 
-import argparse
-import importlib
-import re
-import sys
-import time
-from pathlib import Path
+from Testing.benchmarks.page import regenerate
 
-from .experiments import Lab
 from .page import PAGE
 
 SECTIONS = ("synthetic", "features", "ferns", "forests", "timing")
@@ -29,28 +23,5 @@ forests, on the nine hands, which have no separate test set.
 """
 
 
-def main():
-    parser = argparse.ArgumentParser(description="Regenerate docs/published-results.md.")
-    parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(SECTIONS))
-    parser.add_argument("--cache", type=Path, help="keep finished experiments in this folder")
-    parser.add_argument("--threads", type=int)
-    arguments = parser.parse_args()
-    if unknown := set(arguments.sections) - set(SECTIONS):
-        parser.error(f"no section {', '.join(unknown)}")
-    lab = Lab(arguments.cache, arguments.threads)
-    for name in arguments.sections or SECTIONS:
-        start = time.process_time()
-        _replace_section(name, importlib.import_module(f"{__package__}.{name}").section(lab))
-        print(f"{name}: {time.process_time() - start:.0f} s of CPU", file=sys.stderr)
-
-
-def _replace_section(name, text):
-    page = PAGE.read_text(encoding="utf-8") if PAGE.exists() else ""
-    _, *parts = re.split(r"\n<!-- (\w+) -->\n", page)
-    texts = dict(zip(parts[::2], parts[1::2], strict=True)) | {name: text}
-    body = "".join(f"\n<!-- {key} -->\n{texts[key]}" for key in SECTIONS if key in texts)
-    PAGE.write_text(INTRODUCTION + body, encoding="utf-8")
-
-
 if __name__ == "__main__":
-    main()
+    regenerate(PAGE, __package__, INTRODUCTION, SECTIONS)

@@ -5,9 +5,10 @@ import numpy as np
 from LandmarkFernsLib.evaluation.feature_quality import maximum_density, mdvv
 from LandmarkFernsLib.evaluation.noise import noise_sensitivity, poisson_noise, rice_noise
 from LandmarkFernsLib.features.binary_tests import DESCRIPTORS
+from Testing.benchmarks.page import table
 
 from .experiments import brain
-from .page import BRAIN_CREDIT, panels, picture, table
+from .page import BRAIN_CREDIT, panels, picture
 
 # Tables 6.1 and 6.2 (head MRI, by axis), and the means of Tables 6.3 and 6.4 (Poisson, Rice).
 PUBLISHED = {

@@ -6,9 +6,10 @@ import numpy as np
 
 from LandmarkFernsLib.evaluation.losses import lad
 from LandmarkFernsLib.phantoms import body
+from Testing.benchmarks.page import table, verdict
 
 from .experiments import brain, distances
-from .page import cumulative, panels, picture, table, verdict
+from .page import cumulative, panels, picture
 
 # Mean errors in mm of plain and robust ferns on head CT, then on head MRI (Tables 6.7 to 6.10).
 PUBLISHED_GLOBAL = {

@@ -9,9 +9,10 @@ import PIL.Image
 from LandmarkFernsLib.core.geometry import make_affine
 from LandmarkFernsLib.core.image import Image
 from LandmarkFernsLib.methods.storage import pack, unpack
+from Testing.benchmarks.page import table, verdict
 
 from .experiments import distances, real_cases
-from .page import cumulative, panels, picture, table, verdict
+from .page import cumulative, panels, picture
 
 ROWS = 625
 # The median and 90th percentile in mm, and the errors above 10 and 20 mm among 44,400.

@@ -1,4 +1,4 @@
-"""Tables and plots of the page."""
+"""Plots of the page."""
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -11,15 +11,6 @@ BRAIN_CREDIT = (
     "`brain`: IXI T1 scans (CC BY-SA 3.0) at 2 mm, with 16 model-labelled points, the centroids\n"
     "of an automatic segmentation."
 )
-
-
-def table(header, rows):
-    lines = [header, ["---"] * len(header), *rows]
-    return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
-
-
-def verdict(met):
-    return "met" if met else "**not met**"
 
 
 def panels(count):

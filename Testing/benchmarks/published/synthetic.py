@@ -11,8 +11,9 @@ from LandmarkFernsLib.learners.regressors import (
     RandomRegressionFerns,
     RobustBRRFerns,
 )
+from Testing.benchmarks.page import table
 
-from .page import panels, picture, table
+from .page import panels, picture
 
 END, TESTED = 6.5, 650
 HALF_WIDTHS = (0.2, 0.4, 0.8)

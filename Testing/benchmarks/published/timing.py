@@ -1,8 +1,6 @@
 """Run times (section 6.5), and FAST-MCD against scikit-learn. Needs a quiet machine."""
 
-import os
 import platform
-import timeit
 
 import numpy as np
 from sklearn.covariance import MinCovDet
@@ -11,18 +9,12 @@ from LandmarkFernsLib.core.parallel import thread_count
 from LandmarkFernsLib.methods import locator
 from LandmarkFernsLib.phantoms import body
 from LandmarkFernsLib.votes.mcd import fast_mcd
+from Testing.benchmarks.page import seconds, table, verdict
 
 from .experiments import distances
-from .page import table, verdict
 
 SHAPE = 256, 256, 950
 THESIS_SECONDS = 50
-
-
-def _seconds(work):
-    """The median time of a call, once kernels are compiled."""
-    work()
-    return np.median(timeit.repeat(work, number=1, repeat=5))
 
 
 def _whole_body(lab):
@@ -30,35 +22,34 @@ def _whole_body(lab):
     case = body(19, SHAPE)
     image = case.image.load()
     found = locator.predict(model, image, threads=lab.threads).best_guess
-    seconds = _seconds(lambda: locator.predict(model, image, threads=lab.threads))
-    return seconds, distances(found - case.true_positions).mean()
+    taken = seconds(lambda: locator.predict(model, image, threads=lab.threads))
+    return taken, distances(found - case.true_positions).mean()
 
 
 def _mcd(count):
     random = np.random.default_rng(count)
     votes = random.normal(size=(count, 3)) * (1, 2, 3)
     votes[: count // 4] += random.normal(10, 5, (count // 4, 3))
-    return _seconds(lambda: fast_mcd(votes)), _seconds(lambda: MinCovDet(random_state=0).fit(votes))
+    return seconds(lambda: fast_mcd(votes)), seconds(lambda: MinCovDet(random_state=0).fit(votes))
 
 
 def section(lab):
-    seconds, error = _whole_body(lab)
+    taken, error = _whole_body(lab)
     times = {count: _mcd(count) for count in (100, 500, 1000, 5000)}
     rows = [
         (count, f"{1000 * ours:.1f}", f"{1000 * theirs:.0f}", f"{theirs / ours:.0f}")
         for count, (ours, theirs) in times.items()
     ]
     faster = all(theirs >= 10 * ours for ours, theirs in times.values())
-    load = f", at a load average of {os.getloadavg()[0]:.1f}" if hasattr(os, "getloadavg") else ""
     return f"""\
 ## Run times (section 6.5)
 
 Medians of five calls with compiled kernels, on {thread_count(lab.threads)} {platform.machine()}
 cores{load}.
 
-`ferns` places 57 landmarks on a 256 x 256 x 950 phantom in memory in **{seconds:.1f} s**, with a
+`ferns` places 57 landmarks on a 256 x 256 x 950 phantom in memory in **{taken:.1f} s**, with a
 mean error of {error:.1f} mm after training on four others. The thesis takes {THESIS_SECONDS} s on
-eight cores. Our target is a tenth of that ({verdict(seconds <= THESIS_SECONDS / 10)}). Its lengths
+eight cores. Our target is a tenth of that ({verdict(taken <= THESIS_SECONDS / 10)}). Its lengths
 scale with the anatomy, so on a body the refinement reads voxels of about 5 mm where the thesis
 reads the scan's own.
 
