@@ -50,7 +50,7 @@ class Study:
             if entry.annotation:
                 case.read(entry)
             self.cases.append(case)
-        self.template = self._read_template()
+        self._use_template(self._read_template())
         if self.options != remembered:
             self.write_record()
 
@@ -99,17 +99,18 @@ class Study:
         if path.exists():
             back_up(path)
         write_template(path, template)
-        self.template = template
+        self._use_template(template)
 
     def take_prediction(self, case: StudyCase, prediction: Prediction) -> None:
         """Save a prediction for a case's pending points."""
         case.refresh()
-        case.save(merged(case.arranged(self.template), prediction))
+        case.save(merged(case.arranged, prediction))
 
     def add_case(self, image: Path) -> StudyCase:
         """List an image that has just been put in the folder."""
         entry = Entry(image_stem(image), ImageFile(image, self.options))
-        self.cases.append(StudyCase(entry.name, entry.image, self._points_path(entry, False)))
+        path = self._points_path(entry, False)
+        self.cases.append(StudyCase(entry.name, entry.image, path, template=self.template))
         return self.cases[-1]
 
     def write_record(self) -> None:
@@ -117,6 +118,11 @@ class Study:
         doubts = {case.name: case.doubt for case in self.cases if case.doubt is not None}
         record = {"options": asdict(self.options), "doubts": doubts, "model": self._model_time}
         write_bytes(self._record_path, json.dumps(record, indent=1).encode())
+
+    def _use_template(self, template: Template | None) -> None:
+        self.template = template
+        for case in self.cases:
+            case.template = template
 
     @property
     def _record_path(self) -> Path:

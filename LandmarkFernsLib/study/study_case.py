@@ -23,6 +23,7 @@ class CaseState(str, Enum):
     """How far a case has come."""
 
     NEW = "new"
+    UNFINISHED = "unfinished"
     PREDICTED = "predicted"
     REVIEWED = "reviewed"
     UNREADABLE = "unreadable"
@@ -36,6 +37,7 @@ class StudyCase:
         path: Where edits are saved. Points that came in another format are left as they are.
         problem: Why the case's points cannot be read. They are then never written either.
         doubt: The model's `Prediction.doubt`, if it has seen the scan.
+        template: The study's, which says what points the case should have.
     """
 
     name: str
@@ -44,22 +46,26 @@ class StudyCase:
     landmarks: Landmarks | None = None
     problem: str = ""
     doubt: float | None = None
+    template: Template | None = None
     _saved: bytes | None = field(default=None, repr=False)
+    _arranged: tuple[Landmarks | None, Template, Landmarks] | None = field(default=None, repr=False)
 
     @property
     def state(self) -> CaseState:
-        """Predicted while any prediction is unchecked, and new until a person decides anything."""
-        points = self.landmarks or ()
+        """Reviewed only once a person has decided about every landmark."""
+        points = self.arranged
         if self.problem:
             return CaseState.UNREADABLE
         if any(point.state is State.PREDICTED for point in points):
             return CaseState.PREDICTED
-        return CaseState.NEW if all(map(is_pending, points)) else CaseState.REVIEWED
+        if all(map(is_pending, points)):
+            return CaseState.NEW
+        return CaseState.UNFINISHED if any(map(is_pending, points)) else CaseState.REVIEWED
 
     @property
     def has_points(self) -> bool:
-        """Whether it is predicted or reviewed."""
-        return self.state in (CaseState.PREDICTED, CaseState.REVIEWED)
+        """Whether it has anything to export."""
+        return self.state not in (CaseState.NEW, CaseState.UNREADABLE)
 
     @property
     def can_train(self) -> bool:
@@ -68,8 +74,8 @@ class StudyCase:
 
     @property
     def needs_work(self) -> bool:
-        """Whether it is new or predicted."""
-        return self.state in (CaseState.NEW, CaseState.PREDICTED)
+        """Whether any of its points waits for a person."""
+        return self.state not in (CaseState.REVIEWED, CaseState.UNREADABLE)
 
     @property
     def calibrated_image(self) -> ImageFile:
@@ -90,25 +96,16 @@ class StudyCase:
             self.read(Entry(self.name, self.image, read_annotations(self.path, None)[0]))
         self._saved = None
 
-    def arranged(self, template: Template | None) -> Landmarks:
+    @property
+    def arranged(self) -> Landmarks:
         """The template's points, unplaced if they are new, followed by any others of this case."""
-        own = self.landmarks or Landmarks(())
+        own, template, last = self.landmarks, self.template, self._arranged
         if template is None:
-            return own
-        # Each point's description carries its number, to tell which of them found no place.
-        numbered = tuple(replace(point, description=str(n)) for n, point in enumerate(own))
-        try:
-            slots = arrange(Landmarks(numbered), Template(template.labels)).landmarks.points
-        except InputError:
-            slots = tuple(map(Point, template.labels))
-        others = {point.description: own.points[n] for n, point in enumerate(numbered)}
-        points = []
-        for slot, text in zip(slots, template.descriptions, strict=True):
-            point = others.pop(slot.description, slot)
-            description = text or point.description
-            points.append(replace(point, label=slot.label, description=description))
-        points += [p for p in others.values() if not is_pending(p)]
-        return Landmarks(tuple(points), own.mm_per_unit)
+            return own or Landmarks(())
+        # The table of cases asks for every case's state at every edit.
+        if not (last and last[0] is own and last[1] is template):
+            self._arranged = last = own, template, _arrange_all(own or Landmarks(()), template)
+        return last[2]
 
     def save(self, landmarks: Landmarks) -> None:
         """Write the points. A person's work that this sitting did not write is backed up first."""
@@ -128,3 +125,20 @@ class StudyCase:
         except InputError:
             return True
         return points is None or not points.landmarks or not all(map(is_pending, points.landmarks))
+
+
+def _arrange_all(own: Landmarks, template: Template) -> Landmarks:
+    # Each point's description carries its number, to tell which of them found no place.
+    numbered = tuple(replace(point, description=str(n)) for n, point in enumerate(own))
+    try:
+        slots = arrange(Landmarks(numbered), Template(template.labels)).landmarks.points
+    except InputError:
+        slots = tuple(map(Point, template.labels))
+    others = {point.description: own.points[n] for n, point in enumerate(numbered)}
+    points = []
+    for slot, text in zip(slots, template.descriptions, strict=True):
+        point = others.pop(slot.description, slot)
+        description = text or point.description
+        points.append(replace(point, label=slot.label, description=description))
+    points += [p for p in others.values() if not is_pending(p)]
+    return Landmarks(tuple(points), own.mm_per_unit)

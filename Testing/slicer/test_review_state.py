@@ -69,7 +69,7 @@ def test_an_edit_of_a_tps_specimen_is_what_training_then_reads(study, profiles):
         path.unlink()
     write_tps(study / "all.tps", scans)
     original, opened = (study / "all.tps").read_bytes(), Study(study)
-    points = review.Review(opened.case("a").arranged(opened.template))
+    points = review.Review(opened.case("a").arranged)
     opened.case("a").save(points.with_point(0, lambda p: review.placed_at(p, (1.0, 2.0, 0.0))))
     first, second = lf.load_cases(study).cases
     assert first.landmarks.points[0].position == (1, 2, 0)
@@ -107,3 +107,12 @@ def test_typed_landmarks_read_the_same_however_they_are_spaced(text):
 def test_a_template_from_a_file_survives_being_shown_as_text():
     template = Template(("L:1", "x: y", "z"), ("", "see: atlas", "at 3:1"))
     assert typed_template(template_text(template), template) == template
+
+
+def test_a_landmark_added_to_the_template_makes_reviewed_cases_unfinished(study):
+    opened = Study(study)
+    opened.set_template(Template((*opened.template.labels, "extra")))
+    assert [case.state for case in opened.cases] == ["unfinished"] * 2 + ["new"] * 2
+    case = opened.case("a")
+    case.save(review.Review(case.arranged).with_point(-1, review.unplaceable))
+    assert Study(study).case("a").state == "reviewed"

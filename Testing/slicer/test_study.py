@@ -233,3 +233,21 @@ def test_training_can_be_cancelled_and_leaves_no_model(opened, study):
     assert opened.message == "Cancelled."
     assert not list(study.glob("*.lfm"))
     assert opened.ui.trainButton.enabled
+
+
+def test_a_half_placed_case_is_unfinished_until_its_points_are_decided(
+    window, study, profiles, model_path, tmp_path
+):
+    window.click("openStudyButton", study)
+    window.press("C")
+    window.click_in_view(profiles[7].landmarks.points[0].position)
+    window.click("openStudyButton", study)
+    assert states(window) == ["reviewed", "reviewed", "unfinished", "new"]
+    assert nodes("Volume")[0].GetName() == "c"
+    half = (study / "c.mrk.json").read_bytes()
+    window.click("openModelButton", model_path)
+    window.click("predictFolderButton")
+    assert (study / "c.mrk.json").read_bytes() == half
+    (out := tmp_path / "out").mkdir()
+    window.click("exportButton", out)
+    assert "Not reviewed yet: c, d" in window.message

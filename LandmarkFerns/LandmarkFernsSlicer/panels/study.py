@@ -53,12 +53,14 @@ class StudyPanel(Panel):
         states = [case.state for case in study.cases]
         counts = {state.value: states.count(state) for state in CaseState}
         summary = _("{folder}: {reviewed} reviewed, {predicted} predicted, {new} new")
+        if counts["unfinished"]:
+            summary += _(", {unfinished} unfinished")
         ui.folderLabel.text = summary.format(folder=study.folder.name, **counts)
         rows = list(map(_row, study.cases, states))
         self._rows.show(rows, study.cases.index(opened.case) if opened else None)
         ui.previousCaseButton.enabled = ui.nextCaseButton.enabled = bool(study.cases)
         ui.predictFolderButton.enabled = bool(self.session.models.path and study.cases)
-        ui.exportButton.enabled = bool(counts["predicted"] or counts["reviewed"])
+        ui.exportButton.enabled = any(case.has_points for case in study.cases)
         ui.addCaseButton.enabled = bool(self._volumes.node and self._points.node)
 
     def _open_folder(self) -> None:
@@ -92,11 +94,12 @@ class StudyPanel(Panel):
 def _row(case: StudyCase, state: CaseState) -> tuple[str, ...]:
     words = {
         CaseState.NEW: _("○ new"),
+        CaseState.UNFINISHED: _("◔ unfinished"),
         CaseState.PREDICTED: _("◐ predicted"),
         CaseState.REVIEWED: _("● reviewed"),
         CaseState.UNREADABLE: _("✕ unreadable"),
     }
-    points = case.landmarks or ()
+    points = case.arranged if case.landmarks else ()
     done = f"{len(points) - sum(map(is_pending, points))} / {len(points)}" if points else ""
     doubt = f"{case.doubt:.2f}" if case.doubt and state is not CaseState.REVIEWED else ""
     return case.name, words[state], done, doubt

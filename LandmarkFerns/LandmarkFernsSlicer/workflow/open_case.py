@@ -9,7 +9,6 @@ from slicer.i18n import tr as _
 
 from LandmarkFernsLib.core.errors import InputError
 from LandmarkFernsLib.core.landmarks import Landmarks
-from LandmarkFernsLib.core.template import Template
 from LandmarkFernsLib.files.point_sets import transformed
 from LandmarkFernsLib.files.points import write_points
 from LandmarkFernsLib.study.review import is_pending
@@ -31,12 +30,10 @@ class OpenCase:
         saved: Emits after each write.
     """
 
-    def __init__(
-        self, context: Context, case: StudyCase, voxels: Voxels, template: Template | None
-    ) -> None:
+    def __init__(self, context: Context, case: StudyCase, voxels: Voxels) -> None:
         self.case, self.saved = case, Signal()
         self._rescue_folder = context.engine.home / "unsaved" / time.strftime("%Y-%m-%d-%H%M%S")
-        landmarks = case.arranged(template)
+        landmarks = case.arranged
         landmarks = replace(landmarks, mm_per_unit=landmarks.mm_per_unit or voxels.mm_per_unit)
         self.volume = volumes.add_volume(case.name, voxels)
         self._file_affine = volumes.index_to_lps(self.volume)

@@ -117,7 +117,7 @@ class Studying:
     async def _open_case(
         self, case: StudyCase, label: str = "", at: Position | None = None
     ) -> None:
-        context, study = self._context, self.required()
+        context = self._context
         if self._visited[-1:] != [case]:
             self._visited.append(case)
         self.close_case()
@@ -126,7 +126,7 @@ class Studying:
         if case.problem:
             raise InputError(case.problem)
         voxels = await context.engine.reader.submit("worker.tasks:read_scan", case.calibrated_image)
-        self.open = opened = OpenCase(context, case, voxels, study.template)
+        self.open = opened = OpenCase(context, case, voxels)
         opened.saved.connect(self.changed.emit)
         opened.live.lost.connect(self._lost)
         context.reviewing.pinned = opened.live

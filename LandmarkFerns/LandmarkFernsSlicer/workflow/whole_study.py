@@ -15,6 +15,7 @@ from LandmarkFernsLib.study.export import ExportOptions
 from LandmarkFernsLib.study.folder import Study
 from LandmarkFernsLib.study.labels import arrange, common_template, listed
 from LandmarkFernsLib.study.predicting import UNRECOGNISED, Failure
+from LandmarkFernsLib.study.study_case import CaseState
 
 from ..scene import point_lists, results, volumes
 from ..scene.nodes import Node
@@ -52,7 +53,7 @@ class WholeStudy:
         )
 
     def predict_all(self) -> None:
-        """Predict and save every case that is new or not yet reviewed."""
+        """Predict and save every case that is new or has unchecked predictions."""
         steps = self._predict_all(self._flushed(), save=True)
         self._context.activities.start("folder", _("Predicting the folder"), steps)
 
@@ -107,6 +108,8 @@ class WholeStudy:
             raise InputError(_("The chosen model is for other landmarks than this study's."))
         await context.setup.ready()
         due = [case for case in study.cases if case.needs_work]
+        if save:  # A gap in a person's file may be meant, and is filled only under their eyes.
+            due = [case for case in due if case.state is not CaseState.UNFINISHED]
         failures: list[Failure] = []
         for start in range(0, len(due), _SCANS_AT_A_TIME):
             context.activities.report("folder", start, len(due))
