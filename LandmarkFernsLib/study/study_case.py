@@ -15,7 +15,7 @@ from .dataset import case_of
 from .inventory import Entry
 from .labels import arrange
 from .output_folder import back_up
-from .pairing import read_annotations
+from .pairing import Annotation, read_annotations
 from .review import is_pending
 
 
@@ -47,6 +47,7 @@ class StudyCase:
     problem: str = ""
     doubt: float | None = None
     template: Template | None = None
+    _imported: Annotation | None = field(default=None, repr=False)
     _saved: bytes | None = field(default=None, repr=False)
     _arranged: tuple[Landmarks | None, Template, Landmarks] | None = field(default=None, repr=False)
 
@@ -85,6 +86,8 @@ class StudyCase:
 
     def read(self, entry: Entry) -> None:
         """Take the points of an inventory's entry."""
+        source = entry.annotation
+        self._imported = source if source and source.path != self.path else None
         try:
             self.landmarks, self.problem = case_of(entry).landmarks, ""
         except InputError as error:
@@ -93,7 +96,10 @@ class StudyCase:
     def refresh(self) -> None:
         """Read the points again, since another program may have changed them."""
         if self.path.exists():
-            self.read(Entry(self.name, self.image, read_annotations(self.path, None)[0]))
+            own, imported = read_annotations(self.path, None)[0], self._imported
+            # As in training, a person's points in another format outrank mere predictions.
+            if own.by_a_person or not (imported and imported.by_a_person):
+                self.read(Entry(self.name, self.image, own))
         self._saved = None
 
     @property
@@ -117,7 +123,7 @@ class StudyCase:
             back_up(self.path)
         data = format_points(self.path, landmarks)
         write_bytes(self.path, data)
-        self.landmarks, self._saved = landmarks, data
+        self.landmarks, self._saved, self._imported = landmarks, data, None
 
     def _holds_a_persons_work(self) -> bool:
         try:

@@ -116,3 +116,12 @@ def test_a_landmark_added_to_the_template_makes_reviewed_cases_unfinished(study)
     case = opened.case("a")
     case.save(review.Review(case.arranged).with_point(-1, review.unplaceable))
     assert Study(study).case("a").state == "reviewed"
+
+
+def test_a_persons_points_in_another_format_outrank_an_earlier_prediction(study, profiles):
+    lf.write_points(study / "c.mrk.json", prediction(0.0))
+    lf.write_points(study / "c.fcsv", profiles[7].landmarks)
+    case = Study(study).case("c")
+    case.refresh()
+    assert case.state == "reviewed"
+    assert np.allclose(case.landmarks.positions, profiles[7].landmarks.positions)
