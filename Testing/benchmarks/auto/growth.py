@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 import LandmarkFernsLib as lf
+from Testing.benchmarks.enlarging import enlarged
 from Testing.benchmarks.page import hardware, seconds, table
 
-from .large import enlarged
 from .sets import split
 from .speed import timed
 

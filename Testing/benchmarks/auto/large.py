@@ -2,31 +2,17 @@
 
 import os
 import tempfile
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import SimpleITK
 
 import LandmarkFernsLib as lf
-from LandmarkFernsLib.core.geometry import make_affine
 from LandmarkFernsLib.files.images import write_image
 from Testing.benchmarks.commands import measure
+from Testing.benchmarks.enlarging import enlarged, whole_body
 from Testing.benchmarks.page import hardware, seconds, table, verdict
 from Testing.interface.helpers import write_cases
-
-
-def enlarged(case, size):
-    """On a finer grid of int16, with fresh noise so that it compresses no better than a scan."""
-    image, size = case.image.load(), np.array(size)
-    steps = image.size / size
-    source = SimpleITK.GetImageFromArray(image.voxels.astype(np.float32))
-    grid = {"outputOrigin": ((steps - 1) / 2).tolist(), "outputSpacing": steps.tolist()}
-    finer = SimpleITK.Resample(source, size.tolist(), **grid, useNearestNeighborExtrapolator=True)
-    voxels = SimpleITK.GetArrayViewFromImage(finer).astype(np.int16)
-    voxels += np.random.default_rng(0).integers(16, size=voxels.shape, dtype=np.int16)
-    affine = image.index_to_lps @ make_affine(np.diag(steps), (steps - 1) / 2)
-    return replace(case, image=lf.Image(voxels, affine, image.mm_per_unit))
 
 
 def _prediction_row(title, folder, case):
@@ -49,7 +35,7 @@ def _prediction_row(title, folder, case):
 
 
 def _body(folder):
-    cases = (enlarged(lf.phantoms.body(seed, (96, 96, 356)), (256, 256, 950)) for seed in range(5))
+    cases = map(whole_body, range(5))
     write_cases(folder / "cases", (next(cases) for _ in range(4)))
     lf.train(folder / "cases").save(folder / "model.lfm")
     return _prediction_row("256 x 256 x 950, 57 landmarks", folder, next(cases))

@@ -1,25 +1,21 @@
 """Run times (section 6.5), and FAST-MCD against scikit-learn. Needs a quiet machine."""
 
-import platform
-
 import numpy as np
 from sklearn.covariance import MinCovDet
 
-from LandmarkFernsLib.core.parallel import thread_count
 from LandmarkFernsLib.methods import locator
-from LandmarkFernsLib.phantoms import body
 from LandmarkFernsLib.votes.mcd import fast_mcd
-from Testing.benchmarks.page import seconds, table, verdict
+from Testing.benchmarks.enlarging import whole_body
+from Testing.benchmarks.page import hardware, seconds, table, verdict
 
 from .experiments import distances
 
-SHAPE = 256, 256, 950
 THESIS_SECONDS = 50
 
 
 def _whole_body(lab):
-    model = lab.train([body(seed, SHAPE) for seed in range(4)], "ferns")
-    case = body(19, SHAPE)
+    model = lab.train([whole_body(seed) for seed in range(4)], "ferns")
+    case = whole_body(19)
     image = case.image.load()
     found = locator.predict(model, image, threads=lab.threads).best_guess
     taken = seconds(lambda: locator.predict(model, image, threads=lab.threads))
@@ -44,10 +40,9 @@ def section(lab):
     return f"""\
 ## Run times (section 6.5)
 
-Medians of five calls with compiled kernels, on {thread_count(lab.threads)} {platform.machine()}
-cores{load}.
+Medians of five calls with compiled kernels, on {hardware()}.
 
-`ferns` places 57 landmarks on a 256 x 256 x 950 phantom in memory in **{taken:.1f} s**, with a
+`ferns` places 57 landmarks on a phantom enlarged to 256 x 256 x 950, in memory in **{taken:.1f} s**, with a
 mean error of {error:.1f} mm after training on four others. The thesis takes {THESIS_SECONDS} s on
 eight cores. Our target is a tenth of that ({verdict(taken <= THESIS_SECONDS / 10)}). Its lengths
 scale with the anatomy, so on a body the refinement reads voxels of about 5 mm where the thesis
