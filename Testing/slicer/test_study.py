@@ -123,11 +123,22 @@ def test_predicting_the_folder_leaves_a_persons_points_alone(opened, study, mode
     assert (study / "b.mrk.json").read_bytes() == annotated
 
 
-def test_a_model_for_other_landmarks_writes_nothing(window, study, model_path):
+def test_predict_on_a_case_of_a_study_without_landmarks_is_saved(window, study, model_path):
+    for path in study.glob("*.json"):
+        path.unlink()
+    window.click("openModelButton", model_path)
+    window.click("openStudyButton", study)
+    window.click("predictButton")
+    window.press("X")
+    assert lf.read_points(study / "a.mrk.json") == window.points
+
+
+@pytest.mark.parametrize("button", ["predictButton", "predictFolderButton"])
+def test_a_model_for_other_landmarks_writes_nothing(window, study, model_path, button):
     lf.write_template(study / "template.json", lf.Template(("nasion", "porion")))
     window.click("openModelButton", model_path)
     window.click("openStudyButton", study)
-    window.click("predictFolderButton")
+    window.click(button)
     assert "for other landmarks" in window.message
     assert not (study / "c.mrk.json").exists()
 

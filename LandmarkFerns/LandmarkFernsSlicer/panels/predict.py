@@ -28,7 +28,7 @@ class PredictPanel(Panel):
         session.predicting.changed.connect(self._volumes.list_soon.request)
         self.on(self.ui.modelChooser, "activated(int)", self._choose_model)
         self.on_click(self.ui.openModelButton, self._open_model)
-        self.on_click(self.ui.predictButton, session.predicting.predict)
+        self.on_click(self.ui.predictButton, session.studying.predict_chosen)
         self.on_click(self.ui.demoButton, session.predicting.demonstrate)
 
     def refresh(self) -> None:

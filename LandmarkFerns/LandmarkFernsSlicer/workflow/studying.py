@@ -8,6 +8,7 @@ from LandmarkFernsLib.core.errors import InputError
 from LandmarkFernsLib.core.landmarks import Position, Prediction
 from LandmarkFernsLib.core.template import Template
 from LandmarkFernsLib.files.images import ImageOptions
+from LandmarkFernsLib.model import Model
 from LandmarkFernsLib.study.folder import Study
 from LandmarkFernsLib.study.labels import label_key
 from LandmarkFernsLib.study.review import is_pending, merged
@@ -152,6 +153,28 @@ class Studying:
             self.open.live.edit(lambda review: merged(review.landmarks, on_volume))
         else:
             self.required().take_prediction(case, prediction)
+
+    async def fitting_model(self) -> Model:
+        """The chosen model, if it is one for this study. It names a new study's landmarks."""
+        model, study = await self._context.models.loaded(), self.required()
+        if study.template is None:
+            self.set_template(model.template)
+        if not study.suits(model.labels):
+            raise InputError(_("The chosen model is for other landmarks than this study's."))
+        return model
+
+    def predict_chosen(self) -> None:
+        """Predict the chosen volume. A case's points go only where the study saves them."""
+
+        async def predict(opened: OpenCase) -> None:
+            await self.fitting_model()
+            if self.open is opened:  # With new landmarks it opens again, and is predicted then.
+                self._predicting.predict()
+
+        if self.open and self.open.volume is self._predicting.volume:
+            self._context.activities.start("fit", _("Predicting"), predict(self.open))
+        else:
+            self._predicting.predict()
 
     def predict_open_case(self) -> None:
         """Predict the open case if it needs work and the model is one for this study."""

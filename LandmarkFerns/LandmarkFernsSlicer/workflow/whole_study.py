@@ -101,11 +101,7 @@ class WholeStudy:
 
     async def _predict_all(self, study: Study, save: bool) -> None:
         context, studying = self._context, self._studying
-        model = await context.models.loaded()
-        if study.template is None:
-            studying.set_template(model.template)
-        if not study.suits(model.labels):
-            raise InputError(_("The chosen model is for other landmarks than this study's."))
+        model = await studying.fitting_model()
         await context.setup.ready()
         due = [case for case in study.cases if case.needs_work]
         if save:  # A gap in a person's file may be meant, and is filled only under their eyes.
