@@ -159,6 +159,10 @@ def test_an_edit_that_cannot_be_saved_is_rescued_and_reported(opened, study, eng
     assert opened.message.startswith("Not saved in the study!")
     (rescued,) = engine.home.rglob("unsaved/*/a.mrk.json")
     assert lf.read_points(rescued) == opened.points
+    assert opened.ui.progressLabel.text.endswith("Not saved in the study!")
+    (study / "a.mrk.json").rmdir()
+    opened.click("nextCaseButton")
+    assert lf.read_points(study / "a.mrk.json") == lf.read_points(rescued)
 
 
 def test_a_template_from_a_list_drops_no_point_that_was_placed(opened, study, profiles):

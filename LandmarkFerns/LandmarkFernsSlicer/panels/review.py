@@ -110,10 +110,13 @@ class ReviewPanel(Panel):
         if not (live := self.session.reviewing.live) or not len(landmarks):
             return ""
         done = len(landmarks) - sum(map(is_pending, landmarks))
-        if live is self.session.reviewing.pinned:
-            text = _("{name}: {done} of {total} done. Every edit is saved.")
-        else:
+        opened = self.session.studying.open
+        if not (opened and live is opened.live):
             text = _("{name}: {done} of {total} done. Use Slicer's Save to keep them.")
+        elif opened.is_unsaved:
+            text = _("{name}: {done} of {total} done. Not saved in the study!")
+        else:
+            text = _("{name}: {done} of {total} done. Every edit is saved.")
         return text.format(name=live.volume.GetName(), done=done, total=len(landmarks))
 
     def _choose_row(self, row: int, *_others: int) -> None:

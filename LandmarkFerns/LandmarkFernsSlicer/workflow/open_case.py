@@ -27,18 +27,20 @@ class OpenCase:
     """The nodes of one case.
 
     Attributes:
-        saved: Emits after each write.
+        saved: Emits after each attempt to write.
+        is_unsaved: Whether the last attempt failed.
     """
 
     def __init__(self, context: Context, case: StudyCase, voxels: Voxels) -> None:
-        self.case, self.saved = case, Signal()
+        self.case, self.saved, self.is_unsaved = case, Signal(), False
+        self._activities = context.activities
         self._rescue_folder = context.engine.home / "unsaved" / time.strftime("%Y-%m-%d-%H%M%S")
         landmarks = case.arranged
         landmarks = replace(landmarks, mm_per_unit=landmarks.mm_per_unit or voxels.mm_per_unit)
         self.volume = volumes.add_volume(case.name, voxels)
         self._file_affine = volumes.index_to_lps(self.volume)
         self.live = LiveList(point_lists.add_list(self.volume, landmarks), self.volume)
-        self.live.settled.connect(context.activities.guarded(self._save))
+        self.live.settled.connect(self._save)
 
     def from_file_frame(self, landmarks: L) -> L:
         """Points of the image file on the volume, which a hardened transform may have moved."""
@@ -47,10 +49,19 @@ class OpenCase:
     def unload(self) -> None:
         """Save what is left to save, and take the nodes out of the scene."""
         self.live.flush()
+        if self.is_unsaved:  # The drive may be back.
+            self._save()
         self.live.close()
         results.remove_scan(self.volume, self.live.node)
 
     def _save(self) -> None:
+        self.is_unsaved = True
+        with self._activities.explaining():
+            self._write()
+            self.is_unsaved = False
+        self.saved.emit()
+
+    def _write(self) -> None:
         landmarks = _moved(self.live.landmarks, self.live.index_to_lps, self._file_affine)
         try:
             self.case.save(landmarks)
@@ -61,7 +72,6 @@ class OpenCase:
             write_points(rescue, landmarks)
             message = _("Not saved in the study! {error}. Your points are in {rescue}")
             raise InputError(message.format(error=error, rescue=rescue)) from error
-        self.saved.emit()
 
 
 def _moved(landmarks: L, source: np.ndarray, target: np.ndarray) -> L:
