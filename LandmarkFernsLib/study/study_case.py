@@ -48,6 +48,7 @@ class StudyCase:
     doubt: float | None = None
     template: Template | None = None
     _imported: Annotation | None = field(default=None, repr=False)
+    _read_time: int | None = field(default=None, repr=False)
     _saved: bytes | None = field(default=None, repr=False)
     _arranged: tuple[Landmarks | None, Template, Landmarks] | None = field(default=None, repr=False)
 
@@ -100,7 +101,7 @@ class StudyCase:
             # As in training, a person's points in another format outrank mere predictions.
             if own.by_a_person or not (imported and imported.by_a_person):
                 self.read(Entry(self.name, self.image, own))
-        self._saved = None
+        self._saved, self._read_time = None, self._file_time()
 
     @property
     def arranged(self) -> Landmarks:
@@ -113,17 +114,25 @@ class StudyCase:
             self._arranged = last = own, template, _arrange_all(own or Landmarks(()), template)
         return last[2]
 
-    def save(self, landmarks: Landmarks) -> None:
-        """Write the points. A person's work that this sitting did not write is backed up first."""
+    def save(self, landmarks: Landmarks) -> Path | None:
+        """Write the points. A person's work that this sitting did not write is backed up first.
+
+        Returns:
+            The backup, if it is of changes that were made elsewhere since `refresh`.
+        """
         if self.problem:
             raise InputError(self.problem)
         with naming(self.path):
             foreign = self.path.exists() and self.path.read_bytes() != self._saved
-        if foreign and self._holds_a_persons_work():
-            back_up(self.path)
+        unseen = self._saved is not None or self._file_time() != self._read_time
+        backup = back_up(self.path) if foreign and self._holds_a_persons_work() else None
         data = format_points(self.path, landmarks)
         write_bytes(self.path, data)
         self.landmarks, self._saved, self._imported = landmarks, data, None
+        return backup if unseen else None
+
+    def _file_time(self) -> int | None:
+        return self.path.stat().st_mtime_ns if self.path.exists() else None
 
     def _holds_a_persons_work(self) -> bool:
         try:

@@ -1,4 +1,5 @@
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -266,3 +267,12 @@ def test_a_half_placed_case_is_unfinished_until_its_points_are_decided(
     (out := tmp_path / "out").mkdir()
     window.click("exportButton", out)
     assert "Not reviewed yet: c, d" in window.message
+
+
+def test_replacing_a_change_that_was_made_elsewhere_meanwhile_is_announced(opened, study, profiles):
+    nudge(opened)
+    assert not opened.message
+    lf.write_points(study / "a.mrk.json", profiles[0].landmarks)
+    theirs = (study / "a.mrk.json").read_bytes()
+    nudge(opened, "sella")
+    assert Path(opened.message.partition("That version is in ")[2]).read_bytes() == theirs

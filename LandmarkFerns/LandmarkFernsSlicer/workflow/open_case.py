@@ -64,7 +64,7 @@ class OpenCase:
     def _write(self) -> None:
         landmarks = _moved(self.live.landmarks, self.live.index_to_lps, self._file_affine)
         try:
-            self.case.save(landmarks)
+            theirs = self.case.save(landmarks)
         except InputError as error:
             if all(map(is_pending, landmarks)):
                 raise
@@ -72,6 +72,9 @@ class OpenCase:
             write_points(rescue, landmarks)
             message = _("Not saved in the study! {error}. Your points are in {rescue}")
             raise InputError(message.format(error=error, rescue=rescue)) from error
+        if theirs:
+            message = _("{name} was changed elsewhere while it was open. That version is in {path}")
+            self._activities.say(message.format(name=self.case.name, path=theirs), True)
 
 
 def _moved(landmarks: L, source: np.ndarray, target: np.ndarray) -> L:
