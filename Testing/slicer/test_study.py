@@ -276,3 +276,18 @@ def test_replacing_a_change_that_was_made_elsewhere_meanwhile_is_announced(opene
     theirs = (study / "a.mrk.json").read_bytes()
     nudge(opened, "sella")
     assert Path(opened.message.partition("That version is in ")[2]).read_bytes() == theirs
+
+
+def test_points_do_not_follow_the_voxel_grid_of_a_scan_that_is_reoriented(opened, study):
+    (volume,), before = nodes("Volume"), (study / "a.mrk.json").read_bytes()
+    flipped = slicer.util.arrayFromVolume(volume)[:, :, ::-1].copy()
+    flip = np.diag([-1.0, 1, 1, 1])
+    flip[0, 3] = flipped.shape[2] - 1
+    volume.GetIJKToRASMatrix(matrix := slicer.util.vtkMatrixFromArray(flip))
+    affine = slicer.util.arrayFromVTKMatrix(matrix) @ flip
+    volume.SetIJKToRASMatrix(slicer.util.vtkMatrixFromArray(affine))
+    slicer.util.updateVolumeFromArray(volume, flipped)
+    opened.session.reviewing.live.flush()
+    opened.settle()
+    assert not nodes("MarkupsFiducial")
+    assert (study / "a.mrk.json").read_bytes() == before

@@ -15,7 +15,7 @@ from ..signals import Signal
 from ..timers import Deferred
 from .nodes import Node
 from .point_lists import read_list, read_list_on, write_list
-from .volumes import dimensions, index_to_lps
+from .volumes import dimensions, index_to_lps, voxels_time
 
 _FOLLOW_MS = 40
 _SETTLE_MS = 700
@@ -38,6 +38,7 @@ class LiveList(slicer.util.VTKObservationMixin):
         self.review = Review(read_list_on(node, volume))
         self.changed, self.settled, self.touched, self.lost = (Signal() for _ in range(4))
         self.index_to_lps, self._dimensions = index_to_lps(volume), dimensions(volume)
+        self._voxels_time = voxels_time(volume)
         self._writing = False
         self._drag_start: np.ndarray | None = None
         self._drag_has_step = False
@@ -100,10 +101,12 @@ class LiveList(slicer.util.VTKObservationMixin):
             self._writing = False
 
     def _read(self) -> None:
-        affine = index_to_lps(self.volume)
-        if dimensions(self.volume) != self._dimensions:
+        affine, before = index_to_lps(self.volume), self._voxels_time
+        self._voxels_time = voxels_time(self.volume)
+        moved = not np.array_equal(affine, self.index_to_lps)
+        if dimensions(self.volume) != self._dimensions or (moved and self._voxels_time != before):
             self.lost.emit()
-        elif not np.array_equal(affine, self.index_to_lps):
+        elif moved:
             self._follow_volume(affine)
         elif self.node.GetTransformNodeID() != self.volume.GetTransformNodeID():
             self._write()  # The points belong on the image, wherever either has been put.

@@ -31,6 +31,12 @@ def dimensions(volume: Node) -> tuple[int, ...]:
     return tuple(volume.GetImageData().GetDimensions()) if volume.GetImageData() else (0, 0, 0)
 
 
+def voxels_time(volume: Node) -> int:
+    """When the voxels last changed, which hardening a linear transform does not do."""
+    scalars = volume.GetImageData() and volume.GetImageData().GetPointData().GetScalars()
+    return 0 if scalars is None else int(scalars.GetMTime())
+
+
 def picture_file(volume: Node) -> Path | None:
     """The JPEG, PNG or similar file that a volume was loaded from."""
     name = volume.GetStorageNode() and volume.GetStorageNode().GetFileName()
