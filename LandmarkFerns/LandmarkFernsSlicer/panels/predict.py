@@ -11,7 +11,7 @@ from LandmarkFernsLib.study.labels import listed
 from ..workflow.session import Session
 from .dialogs import ask_for_file
 from .panel import Panel
-from .rows import length_text
+from .rows import amount_text
 
 
 class PredictPanel(Panel):
@@ -61,8 +61,8 @@ class PredictPanel(Panel):
 
 
 def _summary(info: ModelInfo) -> str:
-    if errors := [error for error in info.expected_error if error is not None]:
-        mean = length_text(statistics.fmean(errors), info.mm_per_unit)
+    if errors := [error for error in info.shown_errors if error is not None]:
+        mean = amount_text(statistics.fmean(errors), info.error_unit)
         expected = _("Expected error: {length}.").format(length=mean)
     else:
         expected = _("Its error is not known: check every point.")

@@ -46,9 +46,15 @@ class Rows:
 
 
 def length_text(length: float | None, mm_per_unit: float | None) -> str:
-    """A length in image units, to two or three digits, and in millimetres only if that is known."""
-    if length is None or not math.isfinite(length):
+    """A length in image units, shown in millimetres only if that is known."""
+    return amount_text(
+        length and length * (mm_per_unit or 1), _("mm") if mm_per_unit else _("units")
+    )
+
+
+def amount_text(value: float | None, unit: str) -> str:
+    """A value to two or three digits, with its unit; nothing if it is unknown."""
+    if value is None or not math.isfinite(value):
         return ""
-    value = length * (mm_per_unit or 1)
     digits = max(0, 1 - math.floor(math.log10(value))) if value > 0 else 0
-    return f"{value:.{digits}f} {_('mm') if mm_per_unit else _('units')}"
+    return f"{value:.{digits}f} {unit}"

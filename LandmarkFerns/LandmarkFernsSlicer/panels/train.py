@@ -12,7 +12,7 @@ from LandmarkFernsLib.model import Model
 from ..scene.results import write_expected_errors
 from ..workflow.session import Session
 from .panel import Panel
-from .rows import Rows, length_text
+from .rows import Rows, amount_text
 
 
 class TrainPanel(Panel):
@@ -111,7 +111,7 @@ class TrainPanel(Panel):
         if model is None:
             return
         info = model.info
-        errors = [length_text(error, info.mm_per_unit) for error in info.expected_error]
+        errors = [amount_text(error, info.error_unit) for error in info.shown_errors]
         unknown = _("too few cases") if info.method == "auto" else _("not estimated")
         columns = (info.labels, [error or unknown for error in errors], map(str, info.placed))
         self._errors.show(list(zip(*columns, strict=True)))

@@ -10,7 +10,7 @@ from slicer.i18n import tr as _
 
 from LandmarkFernsLib.core.stored import ModelInfo
 from LandmarkFernsLib.files.point_sets import RAS_TO_LPS
-from LandmarkFernsLib.study.measurements import Measured, length_unit
+from LandmarkFernsLib.study.measurements import Measured
 
 from .nodes import Node, companion, remove_nodes
 
@@ -51,16 +51,12 @@ def write_measurements(points: Node, measured: Sequence[Measured]) -> Node:
     return table
 
 
-def expected_errors(info: ModelInfo) -> list[float]:
-    """Each landmark's expected error in `length_unit`; NaN where it is unknown."""
-    return [math.nan if e is None else e * (info.mm_per_unit or 1) for e in info.expected_error]
-
-
 def write_expected_errors(owner: Node, info: ModelInfo) -> Node:
     """A table of a model's expected errors, and the bar chart of it, which is returned."""
     title = _("Expected error")
     table = companion(owner, "LandmarkFerns.Errors", _TABLE, title)
-    _fill(table, {"landmark": info.labels, "error": expected_errors(info), "cases": info.placed})
+    errors = [math.nan if error is None else error for error in info.shown_errors]
+    _fill(table, {"landmark": info.labels, "error": errors, "cases": info.placed})
     series = companion(table, "LandmarkFerns.Series", "vtkMRMLPlotSeriesNode", _("Mean error"))
     series.SetAndObserveTableNodeID(table.GetID())
     series.SetPlotType(series.PlotTypeBar)
@@ -70,7 +66,7 @@ def write_expected_errors(owner: Node, info: ModelInfo) -> Node:
     chart = companion(table, "LandmarkFerns.Chart", "vtkMRMLPlotChartNode", _("Error plot"))
     chart.SetAndObservePlotSeriesNodeID(series.GetID())
     chart.SetTitle(title)
-    chart.SetYAxisTitle(length_unit(info.mm_per_unit))
+    chart.SetYAxisTitle(info.error_unit)
     chart.SetLegendVisibility(False)
     return chart
 
