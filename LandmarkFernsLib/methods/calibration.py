@@ -10,7 +10,7 @@ from ..core.image import Image
 from ..core.similarity import scale_of
 from ..stages.alignment import FOLDS, Alignment
 from ..stages.base import Estimate
-from ..stages.confidence import RadiusModel, Signs
+from ..stages.confidence import RadiusModel, Signs, urgency
 from ..stages.local_passes import LocalPasses
 from ..stages.pose_search import PoseSearch
 from ..stages.refinement import USUAL_SHARES, Advice, Refinement
@@ -20,7 +20,7 @@ from ..stages.training import TrainingSet
 
 COVERAGE, _FEW_SCANS_MARGIN = 0.9, 0.25
 _GROSS = 8.0  # times a landmark's median error
-_REVIEWED_SHARE, _STRANGE_SHARE = 0.155, 0.01
+_REVIEWED_SHARE, _STRANGE_SHARE = 0.17, 0.01
 _FEWEST_CASES, _FEWEST_POINTS = FOLDS, 20
 # A landmark's own level of error is believed as if it had this many more cases like the average.
 _PRIOR_CASES = 2.0
@@ -134,7 +134,10 @@ class HeldOut:
         factor = max(float(np.sort(ratios)[rank - 1]), 1e-6)
         slopes, intercepts = _regress(self.cues, targets, usable)
         radii = factor * np.exp(self.cues @ slopes + intercepts)
-        review_radius = float(np.quantile(radii[usable], 1 - _REVIEWED_SHARE))
+        usual_radius = np.median(radii, axis=0)
+        review_radius = float(
+            np.quantile(urgency(radii, usual_radius)[usable], 1 - _REVIEWED_SHARE)
+        )
         usual_novelty = np.median(self.novelty, axis=0)
         strange = np.quantile((self.novelty - usual_novelty)[usable], 1 - _STRANGE_SHARE)
         return RadiusModel(
@@ -142,7 +145,7 @@ class HeldOut:
             intercepts + np.log(factor),
             known,
             review_radius,
-            np.median(radii, axis=0),
+            usual_radius,
             usual_novelty + max(strange, 0.15),
         )
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..core.checks import require, require_array
+from ..core.checks import require, require_array, require_range
 from ..core.geometry import transform_points
 from ..core.image import Image
 from ..core.landmarks import Status
@@ -66,7 +66,7 @@ class RadiusModel:
 
     Attributes:
         known: Which landmarks had enough held-out cases for their radius to mean something.
-        review_radius: Larger radii need review.
+        review_radius: A larger `urgency` needs review.
         usual_radius: For each landmark, the median on held-out cases.
         review_novelty: A place that looks stranger than this needs review, whatever its radius.
     """
@@ -84,10 +84,21 @@ class RadiusModel:
         require_array(self.known, bool, len(self.intercepts))
         require_array(self.review_novelty, np.float64, len(self.intercepts))
         require_array(self.usual_radius, np.float64, len(self.intercepts))
+        require_range(self.usual_radius, 1e-30, 1e30)
 
     def radius(self, cues: np.ndarray) -> np.ndarray:
         """For cues[..., landmarks, cues]."""
         return np.asarray(np.exp(np.clip(cues @ self.slopes + self.intercepts, -50, 50)))
+
+
+def urgency(radii: np.ndarray, usual_radius: np.ndarray) -> np.ndarray:
+    """Radii [..., landmarks] as review sees them.
+
+    A clear scan earns no discount: its least sure points remain the likeliest to be wrong, and the
+    finished model finds every scan a little clearer than its held-out parts did.
+    """
+    clarity = np.exp(np.log(radii / usual_radius).mean(axis=-1, keepdims=True))
+    return np.asarray(radii / np.minimum(clarity, 1))
 
 
 @dataclass(frozen=True)
@@ -135,7 +146,8 @@ class Confidence:
             doubtful[:] = True
         else:
             radius = self.radii.radius(signs.cues)
-            doubtful |= ~self.radii.known | (radius > self.radii.review_radius)
+            doubtful |= ~self.radii.known
+            doubtful |= urgency(radius, self.radii.usual_radius) > self.radii.review_radius
             doubtful |= signs.novelty > self.radii.review_novelty
             doubt *= float(np.sqrt(np.mean(np.minimum(radius / self.radii.usual_radius, 10) ** 2)))
             radius = np.where(self.radii.known & ~absent, radius * scale, np.nan)
