@@ -54,6 +54,12 @@ def test_every_command_in_the_manual_succeeds(folder, command):
     assert methods == {"ferns-global ferns=4", "ferns-global ferns=8"}
 
 
+def test_the_commands_in_the_readme_succeed(folder, command):
+    for line in "".join(examples("../README.md", "sh")).splitlines():
+        assert command(*shlex.split(line)[1:]).status == 0
+    assert (folder / "results/landmarks.csv").exists()
+
+
 def test_every_python_example_in_the_manual_runs(folder, capsys):
     names = {}
     for example in examples("python.md", "python"):
