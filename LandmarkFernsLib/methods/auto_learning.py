@@ -82,7 +82,9 @@ class AutoLearner:
         for fits in zip(*(one.experts for one in learned), strict=True):
             templates, weights = zip(*fits, strict=True)
             experts.append(Expert(np.array(templates), np.stack(weights, axis=1)))
-        refinement = Refinement(dimension, plan.steps[-1], experts, USUAL_SHARES)
+        # From one case, a regression cannot tell a shift from a difference in anatomy.
+        shares = USUAL_SHARES * (0.5 if len(training.cases) == 1 else 1)
+        refinement = Refinement(dimension, plan.steps[-1], experts, shares)
         return search, LocalPasses(voters[1:], search.shape, plan.views), refinement
 
     @property

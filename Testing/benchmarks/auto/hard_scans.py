@@ -33,6 +33,8 @@ CHANGES = {
 
 
 def _each_scan(name, trial, repeats=1):
+    model_of(name)  # Trained here, before the threads ask for it.
+
     def run(number):
         case = split(name)[1][number // repeats]
         return trial(case.image.load(0.2), case.true_positions, np.random.default_rng(number))
@@ -76,7 +78,8 @@ def _foreign(name):
     other = {"ceph": "photos", "brain": "mouse", "mouse": "brain"}[name]
     images = [Image(voxels, own.index_to_lps) for voxels in made]
     images += [case.image for case in split(other)[1][:7]]
-    results = ordered_map(lambda image: model_of(name).predict(image, threads=1), images, None)
+    model = model_of(name)
+    results = ordered_map(lambda image: model.predict(image, threads=1), images, None)
     return [(not r.recognised, sum(point.status == "ok" for point in r)) for r in results]
 
 
@@ -86,7 +89,6 @@ def _ratio(errors, plain, limit):
 
 
 def _column(lab, name):
-    model_of(name)
     plain = lab.result(f"{name} untouched", _changed, name, changes.untouched)[:, 0]
     cells = [f"{plain.mean():.3g} mm"]
     for title, (change, limit) in CHANGES.items():
