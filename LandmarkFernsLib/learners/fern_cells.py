@@ -60,7 +60,7 @@ class CellFitter:
         if self._kappa is not None:
             lower, values, upper = _quartiles(groups, *(self._sorted or _sort(residuals)), counts)
             confidence = np.exp(-0.5 * (upper - lower) / self._kappa)
-        values = np.where(counts > 0, values, self._mean)
+        values = np.asarray(np.where(counts > 0, values, self._mean))
         weights = confidence * self._density(values, means, variances, counts)[:, np.newaxis]
         weights = np.maximum(weights * (counts > 0), _LEAST_WEIGHT)
         return Cells(rows, values.astype(np.float32), weights.astype(np.float32), slopes)

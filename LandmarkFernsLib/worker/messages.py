@@ -35,7 +35,7 @@ def encode(value: Any, key_of: Callable[[Any], Any] = lambda _: None) -> Parts:
             if type(value) is not np.ndarray or value.dtype.kind not in "biuf":
                 return NotImplemented
             data = np.require(value, requirements="C").reshape(-1).view(np.uint8)
-            return _array, (pickle.PickleBuffer(data), value.dtype.str, value.shape)
+            return _array, (pickle.PickleBuffer(data.data), value.dtype.str, value.shape)
 
     file, arrays = io.BytesIO(), list[pickle.PickleBuffer]()
     Pickler(file, protocol=5, buffer_callback=arrays.append).dump(value)

@@ -67,8 +67,11 @@ class Reviewing:
             self.stop_clicking()
 
     def _listeners(self, live: LiveList) -> list[tuple[Signal, Callable[..., None]]]:
-        signals = (live.changed, live.touched, live.lost)
-        return list(zip(signals, (self.changed.emit, self._touched, self.detach), strict=True))
+        return [
+            (live.changed, self.changed.emit),
+            (live.touched, self._touched),
+            (live.lost, self.detach),
+        ]
 
     def select(self, index: int | None, centre: bool = True) -> None:
         """Make a point the current one, and show it."""
