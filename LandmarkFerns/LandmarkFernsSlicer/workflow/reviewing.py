@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from slicer.i18n import tr as _
@@ -66,7 +67,7 @@ class Reviewing:
                 live.close()
             self.stop_clicking()
 
-    def _listeners(self, live: LiveList) -> list[tuple[Signal, Callable[..., None]]]:
+    def _listeners(self, live: LiveList) -> list[tuple[Signal, Callable[..., Any]]]:
         return [
             (live.changed, self.changed.emit),
             (live.touched, self._touched),
