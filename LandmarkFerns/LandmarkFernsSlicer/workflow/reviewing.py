@@ -67,7 +67,7 @@ class Reviewing:
                 live.close()
             self.stop_clicking()
 
-    def _listeners(self, live: LiveList) -> list[tuple[Signal, Callable[..., Any]]]:
+    def _listeners(self, live: LiveList) -> list[tuple[Signal, Any]]:
         return [
             (live.changed, self.changed.emit),
             (live.touched, self._touched),
