@@ -41,7 +41,7 @@ def follow_the_tutorial(desktop, home):
     desktop.click("openStudyButton", home / "demo" / "practice")
     desktop.reach("templateEdit").plainText = "\n".join(map(": ".join, LANDMARKS.items()))
     desktop.click("applyTemplateButton")
-    for number in (1, 2, 3, 4):
+    for number in range(1, 6):
         desktop.click_row("caseTable", f"head{number}")
         truth = phantoms.head(200 + number).landmarks
         desktop.click("placeButton")
