@@ -12,10 +12,11 @@ The default method, `auto`, with the same settings on every set. The
 [published methods](published-results.md) have a page of their own.
 
     pip install ".[benchmark]"
-    python -m Testing.benchmarks.auto             # this whole page, in about 45 minutes
+    python -m Testing.benchmarks.auto             # this whole page
     python -m Testing.benchmarks.auto accuracy    # one section
 
 The sections are {", ".join(f"`{name}`" for name in SECTIONS)}.
+One that is missing below has not been measured.
 `LANDMARKFERNS_DATA` names the folder of scans. Settings were chosen by cross-validation on the
 training folders; `hand` has no other. There is no CBCT or AC-PC benchmark yet.
 
