@@ -10,6 +10,8 @@ import numpy as np
 
 Position = tuple[float, float, float]
 
+UNRECOGNISED = "the image does not look like the training images"
+
 
 class _Word(str, Enum):
     def __str__(self) -> str:

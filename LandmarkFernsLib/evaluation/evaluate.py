@@ -6,11 +6,11 @@ import numpy as np
 
 from ..core.case import Case
 from ..core.errors import InputError
-from ..core.landmarks import Prediction
+from ..core.landmarks import UNRECOGNISED, Prediction
 from ..core.progress import Progress, silent
 from ..core.stored import StoredModel
 from ..core.template import Template
-from ..study.predicting import UNRECOGNISED, Failure, PredictOptions, predict_each
+from ..study.predicting import Failure, PredictOptions, predict_each
 from ..study.protocol import template_of
 from .metrics import Evaluation
 

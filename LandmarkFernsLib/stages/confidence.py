@@ -9,7 +9,7 @@ import numpy as np
 from ..core.checks import require, require_array, require_range
 from ..core.geometry import transform_points
 from ..core.image import Image
-from ..core.landmarks import Status
+from ..core.landmarks import UNRECOGNISED, Status
 from ..core.similarity import scale_of
 from .base import Estimate
 from .evidence import cues_named, point_evidence, scan_evidence
@@ -124,7 +124,7 @@ class Confidence:
             return replace(
                 estimate,
                 status=(Status.NOT_FOUND,) * self.landmark_count,
-                notes=("the image does not look like the training images",),
+                notes=(UNRECOGNISED,),
                 recognised=False,
                 doubt=100.0,
             )

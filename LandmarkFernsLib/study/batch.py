@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..core.errors import InputError
-from ..core.landmarks import Prediction
+from ..core.landmarks import UNRECOGNISED, Prediction
 from ..core.progress import Progress, silent
 from ..core.stored import StoredModel
 from ..files.atomic import PathLike
@@ -16,7 +16,7 @@ from .discovery import numbered_apart, qualified_name
 from .export import Export, ExportOptions, rebuild
 from .image_changes import fingerprint, is_copy, stamp
 from .output_folder import Facts, OutputFolder
-from .predicting import UNRECOGNISED, Failure, PredictOptions, predict_each
+from .predicting import Failure, PredictOptions, predict_each
 from .protocol import mean_shape_in, remember_protocol
 from .results import image_facts, images_of, point_files, read_results
 

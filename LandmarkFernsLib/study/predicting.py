@@ -14,8 +14,6 @@ from ..core.progress import Progress, tracked
 from ..core.stored import StoredModel
 from .scheduling import cluster_map
 
-UNRECOGNISED = "the image does not look like the training images"
-
 
 @dataclass(frozen=True)
 class Failure:

@@ -7,14 +7,14 @@ from pathlib import Path
 from slicer.i18n import tr as _
 
 from LandmarkFernsLib.core.errors import InputError
-from LandmarkFernsLib.core.landmarks import Landmarks
+from LandmarkFernsLib.core.landmarks import UNRECOGNISED, Landmarks
 from LandmarkFernsLib.core.settings import TrainOptions
 from LandmarkFernsLib.model import Model
 from LandmarkFernsLib.study.discovery import numbered_apart
 from LandmarkFernsLib.study.export import ExportOptions
 from LandmarkFernsLib.study.folder import Study
 from LandmarkFernsLib.study.labels import arrange, common_template, listed
-from LandmarkFernsLib.study.predicting import UNRECOGNISED, Failure
+from LandmarkFernsLib.study.predicting import Failure
 from LandmarkFernsLib.study.study_case import CaseState
 
 from ..scene import point_lists, results, volumes
