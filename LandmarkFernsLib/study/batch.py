@@ -1,12 +1,12 @@
 """Predicting a whole study into a folder, doing only what is missing or out of date."""
 
 import json
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from ..core.errors import InputError
-from ..core.landmarks import UNRECOGNISED, Prediction
+from ..core.landmarks import UNRECOGNISED, Landmarks, Prediction
 from ..core.progress import Progress, silent
 from ..core.stored import StoredModel
 from ..files.atomic import PathLike
@@ -18,7 +18,7 @@ from .image_changes import fingerprint, is_copy, stamp
 from .output_folder import Facts, OutputFolder
 from .predicting import Failure, PredictOptions, predict_each
 from .protocol import mean_shape_in, remember_protocol
-from .results import image_facts, images_of, point_files, read_results
+from .results import Listing, image_facts, read_results
 
 
 @dataclass
@@ -46,14 +46,15 @@ def predict_folder(
     folder, batch = OutputFolder(output, export.overwrite), Batch()
     if export.template:
         mean_shape_in(export.template, model.info.labels, model.info.mean_shape_lps)
-    earlier = images_of(folder, ImageOptions())
+    listing = Listing(folder, ImageOptions())
+    earlier = listing.images({})
     scans = _named_beside(earlier, scans)
     suffix = ".fcsv" if export.format == "fcsv" else ".mrk.json"
-    existing = point_files(folder.path, earlier | dict(scans))
+    existing = listing.point_files(earlier | dict(scans))
     due: list[tuple[str, ImageFile]] = []
     origins: dict[str, Facts] = {}
     for name, image in scans:
-        origins[name] = _origin(model, image, options, folder.path)
+        origins[name] = _origin(model, image, options, folder)
         if folder.overwrite:
             due.append((name, image))
         elif any(folder.is_protected(path.name) for path in existing.get(name, ())):
@@ -63,12 +64,16 @@ def predict_folder(
         else:
             due.append((name, image))
 
-    failures = []
+    failures, written = [], {}
     answers = predict_each(model, due, options, progress) if due else ()
     for answer, (name, image) in zip(answers, due, strict=True):
         if isinstance(answer, Failure):
             failures.append(answer)
-        elif _save(folder, name + suffix, image, answer, origins[name]):
+            continue
+        prediction = image.mirror(answer)
+        if _save(folder, name + suffix, image, prediction, origins[name]):
+            if suffix == ".mrk.json":  # An .fcsv loses line breaks, so it is read back.
+                written[name + suffix] = Landmarks(prediction.points, prediction.mm_per_unit)
             if not batch.predicted:
                 remember_protocol(folder, export.template, model.info)
             batch.predicted.append(name)
@@ -82,7 +87,7 @@ def predict_folder(
             f"no scan could be predicted; {failures[0]}" if scans[1:] else str(failures[0])
         )
 
-    results = read_results(folder, images=dict(scans), progress=progress)
+    results = read_results(folder, None, dict(scans), written, progress)
     unrecognised = [s.name for s in results.scans if not s.recognised and s.name in origins]
     results.failures[:0] = [*failures, *(Failure(name, UNRECOGNISED) for name in unrecognised)]
     vars(batch).update(vars(rebuild(folder, results, export, model.info, progress)))
@@ -96,27 +101,27 @@ def _named_beside(
     owners = {name.casefold(): image for name, image in earlier.items()}
     identities = {name: _identity(image) for name, image in earlier.items()}
     known_as = {identity: name for name, identity in identities.items()}
-    taken = [*earlier, *(name for name, _ in scans)]
-    names = []
-    for name, image in scans:
+    names, displaced = [name for name, _ in scans], {}
+    for number, (name, image) in enumerate(scans if earlier else ()):
         owner, identity = owners.get(name.casefold()), _identity(image)
-        if identities.get(name) == identity:
-            names.append(name)
-        elif identity in known_as:
-            names.append(known_as[identity])
+        if identity in known_as:
+            names[number] = name if identities.get(name) == identity else known_as[identity]
         elif owner and not is_copy(owner.path, image.path):
-            taken.append(numbered_apart([*taken, qualified_name(image.path, 1)])[-1])
-            names.append(taken[-1])
-        else:
-            names.append(name)
+            displaced[number] = qualified_name(image.path, 1)
+    taken = [*earlier, *(name for name, _ in scans)]
+    free = numbered_apart([*taken, *displaced.values()])[len(taken) :]
+    for number, name in zip(displaced, free, strict=True):
+        names[number] = name
     return list(zip(numbered_apart(names), (image for _, image in scans), strict=True))
 
 
-def _identity(image: ImageFile) -> tuple[Path, str | None]:
-    return image.path.resolve(), image.options.series
+def _identity(image: ImageFile) -> tuple[str, str | None]:
+    return os.path.normcase(os.path.realpath(image.path)), image.options.series
 
 
-def _origin(model: StoredModel, image: ImageFile, options: PredictOptions, folder: Path) -> Facts:
+def _origin(
+    model: StoredModel, image: ImageFile, options: PredictOptions, folder: OutputFolder
+) -> Facts:
     """Everything that a prediction depends on, as it reads back from JSON."""
     origin = {
         "model": model.identity,
@@ -137,9 +142,8 @@ def _is_current(facts: Facts | None, origin: Facts) -> bool:
 
 
 def _save(
-    folder: OutputFolder, file_name: str, image: ImageFile, answer: Prediction, origin: Facts
+    folder: OutputFolder, file_name: str, image: ImageFile, prediction: Prediction, origin: Facts
 ) -> bool:
-    prediction = image.mirror(answer)
     facts = origin | {
         "fingerprint": fingerprint(image.path),
         "doubt": float(prediction.doubt),

@@ -1,12 +1,14 @@
 """Telling whether an image is still the one that was predicted, without reading all of it."""
 
 import filecmp
+import os
 import zlib
 from contextlib import suppress
 from pathlib import Path
 
-from ..files.images import image_stem
+from ..files.images import image_stem, image_suffix
 
+_HEADERS = (".mhd", ".mha", ".nhdr", ".nrrd", ".hdr")
 _VOXEL_FILES = (".raw", ".zraw", ".raw.gz", ".img", ".img.gz")
 _SAMPLED_BYTES = 64 * 1024
 
@@ -49,8 +51,10 @@ def was_replaced(path: Path, recorded: int | None, points: Path) -> bool:
 def _files_of(path: Path) -> list[Path]:
     if path.is_dir():
         return [file for file in path.iterdir() if not _may_be_output(file)]
-    beside = (path.with_name(image_stem(path) + suffix) for suffix in _VOXEL_FILES)
-    return [path, *filter(Path.exists, beside)]
+    if image_suffix(path) not in _HEADERS:
+        return [path]
+    stem = os.fspath(path.with_name(image_stem(path)))
+    return [path, *map(Path, filter(os.path.exists, (stem + end for end in _VOXEL_FILES)))]
 
 
 def _may_be_output(path: Path) -> bool:

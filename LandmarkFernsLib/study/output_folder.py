@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -32,6 +33,7 @@ class OutputFolder:
     both its old and its new content are known; and with the journal lost, every file is a person's.
 
     Attributes:
+        resolved: Its path without links.
         kept: Files left as they were, because a person made or edited them.
         backups: Copies of such files that `overwrite` replaced.
     """
@@ -40,6 +42,7 @@ class OutputFolder:
         self.path = Path(path)
         if self.path.exists() and not self.path.is_dir():
             raise InputError(f"{self.path}: it is a file, where a folder is needed")
+        self.resolved = Path(os.path.realpath(path))
         self.overwrite = overwrite
         self.written: list[Path] = []
         self.kept: list[Path] = []
@@ -61,6 +64,10 @@ class OutputFolder:
         except OSError:
             return None
 
+    def is_as_last_written(self, name: str) -> bool:
+        """Whether nobody has changed a file, or put an earlier version back."""
+        return self.facts(name) == self.latest_facts(name)
+
     def latest_facts(self, name: str) -> Facts:
         """What was last recorded with this file, edited since or not."""
         return self._latest.get(name, {})
@@ -78,8 +85,9 @@ class OutputFolder:
         """Write a file, unless that would lose a person's work. Says whether it did."""
         path = self._inside(name)
         self._record(name, _digest(data), facts)
-        if not path.is_file() or path.read_bytes() != data:
-            if not self._make_way(name):
+        exists = path.exists()
+        if not (exists and path.is_file() and path.read_bytes() == data):
+            if exists and not self._make_way(name):
                 return False
             write_bytes(path, data)
         self.written.append(path)
@@ -101,7 +109,8 @@ class OutputFolder:
         return self.overwrite
 
     def _inside(self, name: str) -> Path:
-        if Path(name).anchor or ".." in Path(name).parts:
+        relative = Path(name)
+        if relative.anchor or ".." in relative.parts:
             raise InputError(f"{name!r} is not a name inside {self.path}")
         return self.path / name
 
@@ -110,9 +119,10 @@ class OutputFolder:
         if self._entries.get((name, digest)) == facts == self._latest.get(name):
             return
         try:
-            self._journal.parent.mkdir(parents=True, exist_ok=True)
-            with self._journal.open("a", encoding="ascii") as journal:
-                journal.write(f"\n{json.dumps([name, digest, facts])}")
+            if not self._journal.exists():
+                self._journal.parent.mkdir(parents=True, exist_ok=True)
+            with self._journal.open("ab") as journal:
+                journal.write(f"\n{json.dumps([name, digest, facts])}".encode())
         except OSError as error:
             raise InputError(f"{self.path}: cannot be written: {error.strerror}") from error
         self._entries[name, digest] = self._latest[name] = facts

@@ -135,6 +135,31 @@ def test_a_file_saved_while_its_scan_is_being_predicted_is_kept(model, scans, ou
     assert lf.read_points(out / "head013.mrk.json").points[0].state is lf.State.MANUAL
 
 
+def test_a_correction_made_while_the_batch_still_runs_reaches_the_table(model, scans, out):
+    moved = []
+
+    def correct(activity, done, total):
+        if (activity, done) == ("Predicting", 3):
+            moved.extend(drag(out / "head010.mrk.json"))
+
+    lf.predict(model, scans, out, progress=correct)
+    row = read_table(out / "landmarks.csv")[0]
+    assert (row["state"], float(row["l"])) == ("corrected", moved[0])
+
+
+@pytest.mark.parametrize("extension", ["mrk.json", "fcsv"])
+@pytest.mark.parametrize("pixel_size", [None, 0.3])
+def test_a_batch_gives_the_tables_that_its_files_give(
+    model, scans, out, profiles, extension, pixel_size
+):
+    save_photograph(scans / "photo.png", profiles[10])
+    options = lf.ImageOptions(pixel_size)
+    batch = lf.predict(model, scans, out, format=extension, image_options=options)
+    tables = {path: path.read_bytes() for path in out.glob("*.csv")}
+    assert lf.export(out).scans == batch.scans
+    assert {path: path.read_bytes() for path in out.glob("*.csv")} == tables
+
+
 def test_overwrite_backs_up_what_it_replaces(model, annotated):
     originals = {path.name: path.read_bytes() for path in annotated.glob("*.mrk.json")}
     batch = lf.predict(model, annotated, annotated, overwrite=True)
