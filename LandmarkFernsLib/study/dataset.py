@@ -87,7 +87,7 @@ def load_cases(
 def case_of(entry: Entry) -> Case:
     """An annotated scan with its points in the image's frame, labelled as in their file."""
     annotation, image = entry.annotation, replace(entry.image, mirrored=False)
-    if annotation is None or annotation.points is None:
+    if annotation is None or annotation.error or annotation.points is None:
         raise InputError(annotation.error if annotation else f"{image.path}: it has no points")
     if not image.path.exists():
         raise InputError(f"{image.path}: there is no such file or folder")

@@ -48,7 +48,7 @@ class Study:
             path = self._points_path(entry, stems[_stem_key(entry.image.path)] > 1)
             case = StudyCase(entry.name, entry.image, path, doubt=doubts.get(entry.name))
             if entry.annotation:
-                case.read(entry)
+                case.read(entry.annotation)
             self.cases.append(case)
         self._use_template(self._read_template())
         if self.options != remembered:

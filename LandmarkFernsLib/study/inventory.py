@@ -173,10 +173,10 @@ def _choose(image: Path, groups: list[list[Annotation]], inventory: Inventory) -
     if rivals:
         passed = listed([rival.title for rival in rivals])
         inventory.notes.append(f"{image.name}: took {best.title}, and passed over {passed}")
-    return _with_lost_states(best, [other for group in groups for other in group])
+    return with_lost_states(best, [other for group in groups for other in group])
 
 
-def _with_lost_states(chosen: Annotation, claims: list[Annotation]) -> Annotation:
+def with_lost_states(chosen: Annotation, claims: list[Annotation]) -> Annotation:
     """An export that drops the states, as Slicer's to CSV does, makes no prediction a person's."""
     if chosen.points is None:
         return chosen

@@ -41,11 +41,16 @@ class Annotation:
     alone: bool = True
 
     @property
+    def specimen(self) -> str:
+        """What its file calls it."""
+        return (self.points.image or self.points.name) if self.points else ""
+
+    @property
     def title(self) -> str:
         """How messages call it."""
         if self.alone or not self.points:
             return self.path.name
-        return f"{self.points.image or self.points.name or 'a specimen'} in {self.path.name}"
+        return f"{self.specimen or 'a specimen'} in {self.path.name}"
 
     @property
     def place(self) -> Path:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from enum import Enum
+from functools import lru_cache
 from pathlib import Path
 
 from ..core.errors import InputError
@@ -12,7 +13,7 @@ from ..files.images import ImageFile
 from ..files.points import format_points
 from ..files.reading import naming
 from .dataset import case_of
-from .inventory import Entry
+from .inventory import Entry, with_lost_states
 from .labels import arrange
 from .output_folder import back_up
 from .pairing import Annotation, read_annotations
@@ -48,6 +49,7 @@ class StudyCase:
     doubt: float | None = None
     template: Template | None = None
     _imported: Annotation | None = field(default=None, repr=False)
+    _imported_time: int | None = field(default=None, repr=False)
     _read_time: int | None = field(default=None, repr=False)
     _saved: bytes | None = field(default=None, repr=False)
     _arranged: tuple[Landmarks | None, Template, Landmarks] | None = field(default=None, repr=False)
@@ -85,23 +87,23 @@ class StudyCase:
         mm_per_unit = self.landmarks.mm_per_unit if self.landmarks else None
         return replace(self.image, mm_per_unit=mm_per_unit)
 
-    def read(self, entry: Entry) -> None:
-        """Take the points of an inventory's entry."""
-        source = entry.annotation
-        self._imported = source if source and source.path != self.path else None
-        try:
-            self.landmarks, self.problem = case_of(entry).landmarks, ""
-        except InputError as error:
-            self.landmarks, self.problem = None, str(error)
+    def read(self, annotation: Annotation) -> None:
+        """Take the points that were paired with the scan."""
+        if annotation.path != self.path:
+            self._imported, self._imported_time = annotation, _file_time(annotation.path)
+        self._take(annotation)
 
     def refresh(self) -> None:
         """Read the points again, since another program may have changed them."""
-        if self.path.exists():
-            own, imported = read_annotations(self.path, None)[0], self._imported
-            # As in training, a person's points in another format outrank mere predictions.
-            if own.by_a_person or not (imported and imported.by_a_person):
-                self.read(Entry(self.name, self.image, own))
-        self._saved, self._read_time = None, self._file_time()
+        self._saved, self._read_time = None, _file_time(self.path)
+        own = _specimens(self.path)[0] if self.path.exists() else None
+        # A change to a file that is outranked stays unread, so that `save` tells of it.
+        if self._imported and self._imported_has_changed() and not (own and own.by_a_person):
+            self._imported_time = _file_time(self._imported.path)
+            self._imported = _read_again(self._imported, self._imported_time)
+        # As in training, a person's points in another format outrank mere predictions.
+        if sources := list(filter(None, (own, self._imported))):
+            self._take(max(sources, key=lambda source: source.by_a_person))
 
     @property
     def arranged(self) -> Landmarks:
@@ -118,28 +120,63 @@ class StudyCase:
         """Write the points. A person's work that this sitting did not write is backed up first.
 
         Returns:
-            The backup, if it is of changes that were made elsewhere since `refresh`.
+            The file that holds any changes which were made elsewhere since `refresh`.
         """
         if self.problem:
             raise InputError(self.problem)
         with naming(self.path):
             foreign = self.path.exists() and self.path.read_bytes() != self._saved
-        unseen = self._saved is not None or self._file_time() != self._read_time
+        unseen = self._saved is not None or _file_time(self.path) != self._read_time
         backup = back_up(self.path) if foreign and self._holds_a_persons_work() else None
         data = format_points(self.path, landmarks)
         write_bytes(self.path, data)
-        self.landmarks, self._saved, self._imported = landmarks, data, None
+        self.landmarks, self._saved = landmarks, data
+        if self._imported and self._imported_has_changed():
+            return self._imported.path
         return backup if unseen else None
 
-    def _file_time(self) -> int | None:
-        return self.path.stat().st_mtime_ns if self.path.exists() else None
+    def _take(self, annotation: Annotation) -> None:
+        try:
+            self.landmarks = case_of(Entry(self.name, self.image, annotation)).landmarks
+            self.problem = ""
+        except InputError as error:
+            self.landmarks, self.problem = None, str(error)
+
+    def _imported_has_changed(self) -> bool:
+        now = _file_time(self._imported.path) if self._imported else None
+        return now not in (None, self._imported_time)
 
     def _holds_a_persons_work(self) -> bool:
-        try:
-            points = read_annotations(self.path, None)[0].points
-        except InputError:
-            return True
+        points = _specimens(self.path)[0].points
         return points is None or not points.landmarks or not all(map(is_pending, points.landmarks))
+
+
+def _file_time(path: Path) -> int | None:
+    return path.stat().st_mtime_ns if path.exists() else None
+
+
+def _specimens(path: Path) -> list[Annotation]:
+    try:
+        return read_annotations(path, None)
+    except InputError as error:
+        return [Annotation(path, None, str(error))]
+
+
+@lru_cache(maxsize=1)  # All cases may share one file.
+def _specimens_at(path: Path, _time: int | None) -> list[Annotation]:
+    return _specimens(path)
+
+
+def _read_again(before: Annotation, time: int | None) -> Annotation:
+    """The same specimen in a file that has changed."""
+    found = _specimens_at(before.path, time)
+    if not found[0].points:
+        return replace(before, error=found[0].error)
+    if not (before.alone and found[0].alone):
+        found = [now for now in found if now.specimen == before.specimen]
+    if len(found) != 1:
+        return replace(before, error=f"{before.path}: its specimens changed; open the study again")
+    return with_lost_states(found[0], [before])
 
 
 def _arrange_all(own: Landmarks, template: Template) -> Landmarks:

@@ -1,5 +1,7 @@
 """The parts of reviewing that need neither Qt nor a scene."""
 
+import os
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -8,7 +10,8 @@ from hypothesis import strategies as st
 import LandmarkFernsLib as lf
 from LandmarkFernsLib.core.template import Template
 from LandmarkFernsLib.files.images import ImageFile, ImageOptions, write_image
-from LandmarkFernsLib.files.points import write_tps
+from LandmarkFernsLib.files.points import tps_specimen
+from LandmarkFernsLib.files.tps import format_tps
 from LandmarkFernsLib.study import review
 from LandmarkFernsLib.study.folder import Study
 from LandmarkFernsLib.study.template_text import template_text, typed_template
@@ -60,14 +63,19 @@ def test_the_next_case_is_the_least_sure_that_was_not_seen_and_is_remembered(stu
     assert again.next_case(again.case("c"), {"c", "d"}).name == "d"
 
 
-def test_an_edit_of_a_tps_specimen_is_what_training_then_reads(study, profiles):
-    scans = [
-        (n, c.landmarks, ImageFile(study / f"{n}.nrrd"))
-        for n, c in zip("ab", profiles[5:7], strict=True)
-    ]
+def write_tps(study, **scans):
     for path in study.glob("*.json"):
         path.unlink()
-    write_tps(study / "all.tps", scans)
+    specimens = (tps_specimen(n, p, ImageFile(study / f"{n}.nrrd")) for n, p in scans.items())
+    (study / "all.tps").write_bytes(format_tps(specimens))
+
+
+def a_second_later(path):
+    os.utime(path, (path.stat().st_mtime + 1,) * 2)
+
+
+def test_an_edit_of_a_tps_specimen_is_what_training_then_reads(study, profiles):
+    write_tps(study, a=profiles[5].landmarks, b=profiles[6].landmarks)
     original, opened = (study / "all.tps").read_bytes(), Study(study)
     points = review.Review(opened.case("a").arranged)
     opened.case("a").save(points.with_point(0, lambda p: review.placed_at(p, (1.0, 2.0, 0.0))))
@@ -125,3 +133,47 @@ def test_a_persons_points_in_another_format_outrank_an_earlier_prediction(study,
     case.refresh()
     assert case.state == "reviewed"
     assert np.allclose(case.landmarks.positions, profiles[7].landmarks.positions)
+
+
+@pytest.mark.parametrize("predicted_since", [False, True])
+def test_an_fcsv_that_was_edited_elsewhere_is_read_again(study, profiles, predicted_since):
+    lf.write_points(path := study / "c.fcsv", prediction(0.0))
+    case = Study(study).case("c")
+    if predicted_since:
+        case.save(prediction(1.0))
+    lf.write_points(path, profiles[7].landmarks)
+    a_second_later(path)
+    case.refresh()
+    assert case.landmarks == profiles[7].landmarks
+
+
+def test_a_save_names_an_fcsv_that_was_edited_while_its_case_was_open(study, profiles):
+    lf.write_points(path := study / "c.fcsv", profiles[7].landmarks)
+    case = Study(study).case("c")
+    case.refresh()
+    assert case.save(case.landmarks) is None
+    lf.write_points(path, profiles[8].landmarks)
+    a_second_later(path)
+    assert case.save(case.landmarks) == path
+    case.refresh()
+    assert case.save(case.landmarks) == path
+    assert lf.read_points(path) == profiles[8].landmarks
+
+
+def test_a_specimen_is_found_again_in_a_tps_file_that_was_edited_elsewhere(study, profiles):
+    write_tps(study, a=profiles[5].landmarks, b=profiles[6].landmarks)
+    first, second, *_ = Study(study).cases
+    write_tps(study, b=profiles[7].landmarks, c=profiles[5].landmarks)
+    a_second_later(study / "all.tps")
+    first.refresh(), second.refresh()
+    assert "open the study again" in first.problem
+    assert np.allclose(second.landmarks.positions, profiles[7].landmarks.positions, atol=1e-3)
+
+
+def test_a_ruler_under_a_cases_name_stops_only_that_case_and_is_never_replaced(study):
+    (study / "c.mrk.json").write_text(ruler := '{"markups": [{"type": "Line"}]}')
+    case = Study(study).case("c")
+    case.refresh()
+    with pytest.raises(lf.InputError, match="not a point list"):
+        case.save(prediction(0.0))
+    assert (case.state, case.path.read_text()) == ("unreadable", ruler)

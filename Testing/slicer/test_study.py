@@ -124,6 +124,15 @@ def test_predicting_the_folder_leaves_a_persons_points_alone(opened, study, mode
     assert (study / "b.mrk.json").read_bytes() == annotated
 
 
+def test_a_file_that_was_spoiled_meanwhile_stops_no_other_prediction(opened, study, model_path):
+    opened.click("openModelButton", model_path)
+    opened.click_row("caseTable", "a")
+    (study / "c.mrk.json").write_text('{"markups": [')
+    opened.click("predictFolderButton")
+    assert states(opened)[2:] == ["unreadable", "predicted"]
+    assert "c.mrk.json" in opened.message
+
+
 def test_predict_on_a_case_of_a_study_without_landmarks_is_saved(window, study, model_path):
     for path in study.glob("*.json"):
         path.unlink()

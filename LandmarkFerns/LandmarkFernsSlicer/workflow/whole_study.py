@@ -120,8 +120,11 @@ class WholeStudy:
                     continue
                 case.doubt = float(answer.doubt)
                 failures += [] if answer.recognised else [Failure(case.name, UNRECOGNISED)]
-                if save:
-                    studying.take_prediction(case, answer)
+                try:
+                    if save:
+                        studying.take_prediction(case, answer)
+                except InputError as error:
+                    failures.append(Failure(case.name, str(error)))
             study.write_record()
             studying.changed.emit()
         if save:
