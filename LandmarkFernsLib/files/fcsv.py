@@ -14,8 +14,7 @@ from .tables import Row, split_rows
 
 _COLUMNS = "id,x,y,z,ow,ox,oy,oz,vis,sel,lock,label,desc,associatedNodeID"
 _LABEL, _DESCRIPTION, _STATUS = 11, 12, 14
-_DEFINED = "2"
-_STATUSES = ("", "0", "1", _DEFINED, "3")
+_DEFINED, _UNDEFINED = "2", ("0", "1", "3")
 _IS_RAS = {"0": True, "ras": True, "1": False, "lps": False}
 _SETTING = re.compile(r'^[ \t"]*#([^=\n]*)=[ \t"]*([^,;\s"]*)', re.MULTILINE)
 _COMMENT = re.compile(r'^[ \t"]*#.*', re.MULTILINE)
@@ -41,7 +40,7 @@ def read_fcsv(path: Path) -> list[PointSet]:
     if system not in _IS_RAS:
         raise InputError(f"its CoordinateSystem is {system!r}; use LPS or RAS")
     # The status column has no heading, and people keep their own numbers there.
-    has_status = all(_cell(cells, _STATUS) in _STATUSES for _, cells in rows)
+    has_status = all(_status(cells) in ("", _DEFINED, *_UNDEFINED) for _, cells in rows)
     written = Landmarks(tuple(_point(row, modern, has_status) for row in rows))
     points = transformed(written, RAS_TO_LPS) if _IS_RAS[system] else written
     return [PointSet(decode_ids(points.points, [cells[0] if modern else "" for _, cells in rows]))]
@@ -49,6 +48,10 @@ def read_fcsv(path: Path) -> list[PointSet]:
 
 def _cell(cells: list[str], column: int) -> str:
     return cells[column] if column < len(cells) else ""
+
+
+def _status(cells: list[str]) -> str:
+    return re.sub(r"[.,]0+$", "", _cell(cells, _STATUS))
 
 
 def _point(row: Row, modern: bool, has_status: bool) -> Point:
@@ -59,7 +62,7 @@ def _point(row: Row, modern: bool, has_status: bool) -> Point:
         position = as_position([parse_number(cell) for cell in cells[1:4]])
     if not modern:
         return Point(cells[0], position)
-    if has_status and _cell(cells, _STATUS) not in ("", _DEFINED):
+    if _status(cells) in _UNDEFINED and (has_status or position == (0, 0, 0)):
         position = None
     return Point(_cell(cells, _LABEL), position, _cell(cells, _DESCRIPTION))
 

@@ -10,7 +10,7 @@ from ..core.errors import InputError
 from ..core.landmarks import Landmarks, Point, as_position
 from .point_ids import decode_ids, encode_ids
 from .point_sets import RAS_TO_LPS, PointSet, transformed
-from .reading import MM_PER_UNIT, NotPoints, check_landmark_count, parse_number, read_text
+from .reading import MM_PER_UNIT, NotPoints, check_landmark_count, parse_number, read_json
 
 SCHEMA = (
     "https://raw.githubusercontent.com/slicer/slicer/master/Modules/Loadable/Markups/"
@@ -22,11 +22,7 @@ _POSITION_STATUSES = ("defined", "undefined", "preview", "missing")
 
 def read_markups_json(path: Path) -> list[PointSet]:
     """The points of all the file's point lists, as one set."""
-    text = read_text(path)
-    try:
-        document = json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"it is not valid JSON: {error}") from error
+    document = read_json(path)
     if not isinstance(document, dict) or "markups" not in document:
         raise NotPoints('it is not a Slicer markups file: it has no "markups"')
     markups = _objects(document, "markups")

@@ -81,13 +81,15 @@ def _one_row_a_point(header: list[str], rows: list[Row]) -> list[PointSet] | Non
     if imagej:
         image_key, label_key = "label", ""
     images: dict[str, list[tuple[Point, dict[str, str]]]] = defaultdict(list)
+    image, spellings = "", dict[str, str]()
     for line, cells in _records(header, rows):
         values = dict(zip(keys[::-1], cells[::-1], strict=True))
-        image = values.get(image_key or "?", "")
+        image = values.get(image_key or "?") or image  # Merged cells name it once.
         with naming(f"line {line}"):
             label = "" if label_key is None else values.get(label_key, "")
             point = _point(label, values, axes, scale)
         image = image.partition(":")[0] if imagej else image
+        image = spellings.setdefault(image.casefold(), image)
         images[image].append((point, values))
         check_landmark_count(len(images[image]))
     frame = Frame.PIXELS_DOWN if imagej else _AXES[axes]

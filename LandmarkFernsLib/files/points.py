@@ -1,6 +1,6 @@
 """Point files of every format, chosen by extension."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -25,9 +25,7 @@ __all__ = [
     "points_suffix",
     "read_point_sets",
     "read_points",
-    "write_landmark_table",
     "write_points",
-    "write_tps",
 ]
 
 READERS: dict[str, Callable[[Path], list[PointSet]]] = {
@@ -100,16 +98,6 @@ def format_points(path: PathLike, landmarks: Landmarks, image: AnyImage = None) 
 def write_points(path: PathLike, landmarks: Landmarks, image: AnyImage = None) -> None:
     """Save LPS points in the format of the extension. TPS needs a 2D `image` to be in pixels."""
     write_bytes(path, format_points(path, landmarks, image))
-
-
-def write_landmark_table(path: PathLike, scans: Iterable[tuple[str, Landmarks]]) -> None:
-    """Save `landmarks.csv` from each scan's name and points."""
-    write_bytes(path, format_point_table(PointSet(found, name=name) for name, found in scans))
-
-
-def write_tps(path: PathLike, scans: Iterable[tuple[str, Landmarks, AnyImage]]) -> None:
-    """Save one TPS file from each scan's name, points and image."""
-    write_bytes(path, format_tps(tps_specimen(*scan) for scan in scans))
 
 
 def tps_specimen(name: str, landmarks: Landmarks, image: AnyImage) -> PointSet:

@@ -1,10 +1,12 @@
 """What all readers share: one-line errors that name the file, text, and numbers."""
 
+import json
 import math
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from ..core.errors import InputError
 from ..core.limits import MAX_LANDMARKS
@@ -13,8 +15,9 @@ MAX_TEXT_BYTES = 256 * 1024**2
 DEFLATE_RATIO = 1032  # The most that deflate can achieve.
 MOST_VOXELS_PER_BYTE = 8 * DEFLATE_RATIO  # A blank picture of one bit a pixel.
 MM_PER_UNIT = {
+    "nm": 1e-6,
     **dict.fromkeys(("um", "\N{GREEK SMALL LETTER MU}m", "micron", "microns"), 1e-3),
-    "mm": 1.0,
+    **dict.fromkeys(("mm", "millimeter", "millimeters", "millimetre", "millimetres"), 1.0),
     "cm": 10.0,
     "m": 1e3,
 }
@@ -55,15 +58,25 @@ def cause_of(error: Exception) -> str:
 
 
 def read_text(path: Path, errors: str = "strict") -> str:
-    """A UTF-8 file's text, with its line ends as they are."""
+    """A Unicode file's text, with its line ends as they are. A code page would be a guess."""
     if path.stat().st_size > MAX_TEXT_BYTES:
         raise InputError(f"it is larger than the limit of {MAX_TEXT_BYTES >> 20} MB")
+    data = path.read_bytes()
     try:
-        return path.read_bytes().decode("utf-8-sig", errors)
+        return data.decode(json.detect_encoding(data), errors)
     except UnicodeDecodeError as error:
         raise InputError(
             'its encoding is not UTF-8; save it as UTF-8 (in Excel: Save As, "CSV UTF-8")'
         ) from error
+
+
+def read_json(path: Path) -> Any:
+    """The values in a JSON file."""
+    text = read_text(path)
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"it is not valid JSON: {error}") from error
 
 
 def is_missing(text: str) -> bool:

@@ -18,6 +18,7 @@ _DELIMITERS = "\t;,|"
 _REMARK = re.compile(r"#|[`=~_*]{3}|---")
 _SUMMARIES = (("total",), ("sum",), ("average",), ("mean", "sd", "min", "max"))  # Last: ImageJ's.
 _DIGITS = re.compile(r"-?\d[\d.,]*")
+_HUNDREDS = re.compile(r"-?\d{3}")
 _THOUSANDS = re.compile(r"-?[1-9]\d?[.,]\d{3}")
 # Text that a spreadsheet would run, with any apostrophes that already guard it.
 _FORMULA = re.compile(r"'*(\s*[=+\-@\uff1d\uff0b\uff0d\uff20]|[\t\r])")
@@ -25,7 +26,7 @@ _FORMULA = re.compile(r"'*(\s*[=+\-@\uff1d\uff0b\uff0d\uff20]|[\t\r])")
 
 def read_rows(path: Path) -> list[Row]:
     """The rows of a table, without padding, comments, rules or a closing summary."""
-    rows = split_rows(re.sub(r"\Asep=.(?=\s)", "", read_text(path)))
+    rows = split_rows(read_text(path))
     rows = [(line, cells) for line, cells in rows if len(cells) > 2 or not _REMARK.match(cells[0])]
     for words in _SUMMARIES:
         closing = [{cell.lower() for cell in cells[:2]} for _, cells in rows[1:][-len(words) :]]
@@ -36,18 +37,23 @@ def read_rows(path: Path) -> list[Row]:
 
 def check_separators(rows: Sequence[Row]) -> None:
     """Refuse a number such as 1,283 where the other cells suggest that it is over a thousand."""
-    cells = [(line, cell) for line, row in rows for cell in row if _DIGITS.fullmatch(cell)]
-    hundreds = sum(len(cell.lstrip("-")) == 3 and cell[-2].isdigit() for _, cell in cells)
+    cells = [
+        (n, c, text) for n, row in rows for c, text in enumerate(row) if _DIGITS.fullmatch(text)
+    ]
+    hundreds = [column for _, column, text in cells if _HUNDREDS.fullmatch(text)]
     for mark, other in (",.", ".,"):
-        marked = [(line, cell) for line, cell in cells if mark in cell and other not in cell]
-        if marked and all(_THOUSANDS.fullmatch(cell) for _, cell in marked):
-            mixed = any(other in cell for _, cell in cells)
-            if mixed or (mark == "," and 2 * hundreds >= len(marked)):
-                line, cell = marked[0]
-                raise InputError(
-                    f"line {line}: in {cell!r} the {mark!r} may mark decimals or thousands; "
-                    "save the table without thousands separators"
-                )
+        marked = [cell for cell in cells if mark in cell[2] and other not in cell[2]]
+        if not marked or not all(_THOUSANDS.fullmatch(text) for *_, text in marked):
+            continue
+        # Three decimals after a point are common, so a column of specimen numbers proves nothing.
+        columns = {column for _, column, _ in (cells if mark == "," else marked)}
+        whole = sum(column in columns for column in hundreds)
+        if 2 * whole >= len(marked) or any(other in text for *_, text in cells):
+            line, _, text = marked[0]
+            raise InputError(
+                f"line {line}: in {text!r} the {mark!r} may mark decimals or thousands; "
+                "save the table without thousands separators"
+            )
 
 
 def split_rows(text: str) -> list[Row]:
@@ -57,6 +63,7 @@ def split_rows(text: str) -> list[Row]:
         rows = [cells for _, cells in _split(text[:20_000], delimiter) if len(cells) > 1]
         return sum(is_number(cell) for row in rows for cell in row), len(rows)
 
+    text = re.sub(r"\Asep=.(?=\s)", "", text)  # A hint for Excel.
     best = max(_DELIMITERS, key=merit)
     return _split(text, best if any(merit(best)) else " ")
 

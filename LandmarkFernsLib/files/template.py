@@ -6,14 +6,14 @@ from pathlib import Path
 from ..core.template import Template
 from .atomic import PathLike, write_bytes
 from .points import read_points
-from .reading import naming, read_text
+from .reading import naming, read_json
 
 
 def read_template(path: PathLike) -> Template:
     """Read a template, or take the labels and descriptions of a point file as one."""
     path = Path(path)
-    with naming(path, ValueError, RecursionError):
-        values = json.loads(read_text(path)) if path.suffix.lower() == ".json" else None
+    with naming(path):
+        values = read_json(path) if path.suffix.lower() == ".json" else None
         if values is not None and not (isinstance(values, dict) and "markups" in values):
             return Template.from_json(values)
         points = read_points(path)

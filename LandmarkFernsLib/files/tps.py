@@ -7,7 +7,7 @@ import json
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from ..core.errors import InputError
 from ..core.landmarks import Landmarks, Point, Position, State, as_position
@@ -33,7 +33,7 @@ class _Record:
 def read_tps(path: Path) -> list[PointSet]:
     """Every specimen, with its coordinates as written."""
     records: list[_Record] = []
-    # tpsDig writes in the Windows code page, which can spoil no more than a name here.
+    # tpsDig writes in the Windows code page, which matters only in an image's name.
     for number, line in enumerate(re.split(r"\r\n|\r|\n", read_text(path, "replace")), start=1):
         if text := line.strip(" \t\x1a\xa0"):
             try:
@@ -55,6 +55,8 @@ def _read_line(text: str, number: int, records: list[_Record]) -> None:
         records.append(_Record(number, int(count[1]), {"ID": count[2] or "", name: ""}))
     elif not records:
         raise InputError("a TPS file starts with LM=")
+    elif name == "IMAGE" and "\N{REPLACEMENT CHARACTER}" in PureWindowsPath(value).name:
+        raise InputError("the image's name is not UTF-8; save the file as UTF-8, as Notepad can")
     elif name in _OUTLINES:
         records[-1].has_curves |= value != "0"
     elif name:

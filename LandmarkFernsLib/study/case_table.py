@@ -6,8 +6,9 @@ from pathlib import Path
 
 from ..core.errors import InputError
 from ..files.images import ImageFile, ImageOptions
-from ..files.reading import naming, parse_length
+from ..files.reading import is_missing, naming, parse_length
 from ..files.tables import column_key, read_rows
+from .labels import label_key
 from .pairing import named_path
 
 _COLUMNS = ("image", "landmarks", "pixel_size", "subject", "side", "series")
@@ -65,5 +66,5 @@ def _row(
     return CaseRow(
         ImageFile(named_path(folder, values["image"]), options, mirrored=_IS_LEFT[side]),
         named_path(folder, values["landmarks"]) if values["landmarks"] else None,
-        values["subject"].casefold() or None,
+        None if is_missing(values["subject"]) else label_key(values["subject"]),
     )

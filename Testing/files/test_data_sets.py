@@ -5,7 +5,9 @@ from LandmarkFernsLib.core.errors import InputError
 from LandmarkFernsLib.core.landmarks import Landmarks, State
 from LandmarkFernsLib.core.template import Template
 from LandmarkFernsLib.files.images import ImageOptions
-from LandmarkFernsLib.files.points import write_landmark_table, write_points
+from LandmarkFernsLib.files.point_sets import PointSet
+from LandmarkFernsLib.files.point_tables import format_point_table
+from LandmarkFernsLib.files.points import write_points
 from LandmarkFernsLib.study.dataset import find_images, load_cases
 from Testing.files.samples import (
     LABELS,
@@ -101,7 +103,8 @@ def test_predictions_in_the_folder_neither_hide_annotations_nor_pass_for_them(tm
     guesses = Landmarks(tuple(predicted(label, (9.0, 9.0, 0.0)) for label in LABELS))
     for name in "ab":
         picture(tmp_path / f"{name}.png"), write_points(tmp_path / f"{name}.mrk.json", guesses)
-    write_landmark_table(tmp_path / "landmarks.csv", [("a", guesses), ("b", guesses)])
+    table = format_point_table(PointSet(guesses, name=name) for name in "ab")
+    (tmp_path / "landmarks.csv").write_bytes(table)
     annotation(tmp_path / "a.fcsv")
     first, second = load_cases(tmp_path).cases
     assert (first.training_positions == POSITIONS).all()
@@ -228,12 +231,17 @@ def test_predictions_that_were_exported_without_their_states_stay_predictions(tm
     assert (first.state, {point.state for point in others}) == (State.MANUAL, {State.PREDICTED})
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
 @pytest.mark.parametrize("name", ["a.csv", "cases.csv"])
-def test_a_table_in_excels_own_encoding_is_refused_with_the_remedy(tmp_path, name, encoding):
+def test_a_table_in_excels_own_encoding_is_refused_with_the_remedy(tmp_path, name):
     picture(tmp_path / "a.png")
     text = "label,l,p,s\nMenton é,1,2,0" if name == "a.csv" else "image,landmarks\na.png,é.fcsv"
-    (tmp_path / name).write_bytes(text.encode(encoding))
+    (tmp_path / name).write_bytes(text.encode("cp1252"))
     for given in (tmp_path, tmp_path / name):
         with pytest.raises(InputError, match=f"{name}: its encoding .*CSV UTF-8"):
             load_cases(given)
+
+
+def test_a_subject_of_na_is_nobody_in_particular(tmp_path):
+    picture(tmp_path / "a.png"), annotation(tmp_path / "a.fcsv")
+    table = text_file(tmp_path / "cases.csv", "image,landmarks,subject\na.png,a.fcsv,NA")
+    assert load_cases(table).cases[0].subject is None

@@ -10,13 +10,7 @@ from LandmarkFernsLib.core.errors import InputError
 from LandmarkFernsLib.core.landmarks import Landmarks, Point, State
 from LandmarkFernsLib.files.images import ImageFile, ImageOptions
 from LandmarkFernsLib.files.point_sets import Frame
-from LandmarkFernsLib.files.points import (
-    read_point_sets,
-    read_points,
-    write_landmark_table,
-    write_points,
-    write_tps,
-)
+from LandmarkFernsLib.files.points import read_point_sets, read_points, write_points
 from Testing.files.samples import FORMATS, REVIEWED, picture, predicted, text_file
 from Testing.shared_data import DATA, needs_real_data
 
@@ -89,6 +83,10 @@ SAME_POINTS = {
     "one.fcsv": f"{FCSV}# CoordinateSystem = 1\n1,1.5,-2,3,{TAIL},a,,\n2,NA,NA,NA,{TAIL},é,,",
     "excel.fcsv": "\ufeff# Markups fiducial file version = 4.6;;\r\n# CoordinateSystem = 0;;\r\n"
     "1;-1,5;2;3;0;0;0;1;1;1;0;a;;;-56\r\n2;;;;0;0;0;1;1;1;0;é;;;7\r\n;;;\r\n",
+    "pandas.fcsv": f"sep=,\n{FCSV}1,1.5,-2,3,{TAIL},a,,,2.0,0.0\n2,9,9,9,{TAIL},é,,,0.0,0.0\n",
+    "remark.fcsv": f"{FCSV}1,1.5,-2,3,{TAIL},a,,,checked\n2,0,0,0,{TAIL},é,,,0,0\n",
+    "merged.csv": "image,label,l,p,s\nskull,a,1.5,-2,3\n,é\n",
+    "typed.csv": "image,label,l,p,s\nskull,a,1.5,-2,3\nSkull,é\n",
     "slicer3.FCSV": "# name = old\na,-1.5,2,3,1,1\né,NA,NA,NA,1,1\n",
     "ras.csv": "label,r,a,s,defined\n-,-,-,-,-\na,-1.5,2,3,1\né,0,0,0,0\n",
     "german.csv": "\ufeffPunkte;;;\r\n\r\nLabel;L;P;S;\r\na ;1,5;-2;3;\r\né;;;;\r\n;;;;\r\n",
@@ -113,6 +111,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, name):
         ("a.csv", "label,l,p,s\na,1,5,2,3\n", "line 2 has 5 cells"),
         ("a.csv", 'X,Y\n"1,283",970\n', "line 2: in '1,283' .* decimals or thousands"),
         ("a.csv", "l;p;s\n1.283;2,5;3\n", "decimals or thousands"),
+        ("a.csv", "id;X1;Y1\na;1.283;970\nb;522;108\n", "'1.283' .* decimals or thousands"),
         ("a.csv", "1,2,3\n#DIV/0!,5,6\n7,8,9\n", "line 2: '#DIV/0!'"),
         ("a.csv", "label,l,p,s\na,1,two,3\n", "line 2: 'two'"),
         ("a.csv", "label,l,p,s,state\na,1,2,3,maybe\n", "'maybe' is no state"),
@@ -131,6 +130,27 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, name):
 def test_a_doubtful_file_is_refused_with_its_name_and_the_cause(tmp_path, name, text, message):
     with pytest.raises(InputError, match=f"{name}: .*{message}"):
         read_points(text_file(tmp_path / name, text))
+
+
+@pytest.mark.parametrize("suffix", FORMATS)
+def test_windows_unicode_text_reads_like_utf_8(tmp_path, suffix):
+    write_points(path := tmp_path / f"case{suffix}", REVIEWED)
+    path.write_bytes(path.read_bytes().decode().encode("utf-16"))
+    assert read_points(path) == REVIEWED
+
+
+def test_a_code_page_in_a_tps_file_matters_only_in_an_images_name(tmp_path):
+    path, text = tmp_path / "a.tps", "LM=1\n1 2\nIMAGE=C:\\Müller\\{}.jpg\nCOMMENT=größer\n"
+    path.write_bytes(text.format("wing").encode("cp1252"))
+    assert read_points(path).positions.tolist() == [[1, 2, 0]]
+    path.write_bytes(text.format("Flügel").encode("cp1252"))
+    with pytest.raises(InputError, match="line 3: the image's name is not UTF-8"):
+        read_points(path)
+
+
+def test_three_decimals_beside_specimen_numbers_are_decimals(tmp_path):
+    path = text_file(tmp_path / "a.csv", "specimen,l,p,s\n101,1.283,22.500,0\n")
+    assert read_points(path).positions.tolist() == [[1.283, 22.5, 0]]
 
 
 def test_the_frame_option_serves_only_files_that_state_none(tmp_path):
@@ -155,9 +175,9 @@ def test_tps_counts_pixels_from_the_bottom_whatever_the_dpi(tmp_path):
     found = read_points(text_file(tmp_path / "a.tps", "LM=1\n10 5\nSCALE=0.02\n"), image)
     assert found.positions[0] == pytest.approx([1.0, 2.5, 0])
     assert found.mm_per_unit == pytest.approx(0.2)
-    write_tps(tmp_path / "b.tps", [("a", found, image)])
+    write_points(tmp_path / "b.tps", found, image)
     lines = (tmp_path / "b.tps").read_text().splitlines()
-    assert lines == ["LM=1", "10 5", "IMAGE=a.jpg", "ID=a", "SCALE=0.02"]
+    assert lines == ["LM=1", "10 5", "IMAGE=a.jpg", "ID=b", "SCALE=0.02"]
 
 
 def test_a_prediction_in_tps_pixels_stays_a_prediction(tmp_path):
@@ -198,7 +218,7 @@ def test_a_table_may_have_one_row_an_image(tmp_path, header):
 
 def test_formulas_stay_text_in_a_spreadsheet_and_numbers_stay_numbers(tmp_path):
     found = Landmarks((Point("=1+1", (-1.0, 2.0, 3.0), "@SUM(A1)"), Point("'-x")))
-    write_landmark_table(path := tmp_path / "landmarks.csv", [("+cmd", found)])
+    write_points(path := tmp_path / "+cmd.csv", found)
     header, first, _ = path.read_text().splitlines()
     assert header.startswith("image,label,l,p,s,")
     assert first.startswith("'+cmd,'=1+1,-1.0,2.0,3.0,")
