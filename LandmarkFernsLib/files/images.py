@@ -50,10 +50,12 @@ STACK_DIRECTIONS = ("ascending", "descending")
 DICOM_SUFFIXES = (".dcm", ".dicom", ".ima")
 
 _PICTURES = (".jpg", ".jpeg", ".jpe", ".png", ".bmp", ".tif", ".tiff", ".jp2", ".j2k")
-_VOLUMES = (
+_MEDICAL = (
     *(".nii.gz", ".nii", ".nrrd", ".nhdr", ".mha", ".mhd", ".hdr", ".img.gz", ".img", ".vtk"),
-    *(".gipl.gz", ".gipl", ".mnc", ".mnc2", ".mrc", ".rec", ".lsm", ".pic", ".h5", ".hdf5"),
+    *(".gipl.gz", ".gipl", ".mnc", ".mnc2", ".h5", ".hdf5"),
 )
+# The spacing of the microscopes' formats is in other units than millimetres.
+_VOLUMES = (*_MEDICAL, ".mrc", ".rec", ".lsm", ".pic")
 _IMAGE_IO = {".nii": "NiftiImageIO", ".nii.gz": "NiftiImageIO", ".nrrd": "NrrdImageIO"}
 
 
@@ -165,8 +167,8 @@ def _read_with_itk(path: Path, suffix: str, header_only: bool) -> Image:
         voxels = read_nifti_voxels(path, size)
     if voxels is None:
         voxels = sitk_voxels(reader.Execute())
-    mm_per_unit = sitk_calibration(reader) if suffix in _VOLUMES else None
-    return Image(voxels, sitk_affine(reader), stated_unit(path, suffix) or mm_per_unit)
+    mm_per_unit = sitk_calibration(reader) if suffix in _MEDICAL else None
+    return Image(voxels, sitk_affine(reader), stated_unit(path, suffix, mm_per_unit))
 
 
 def _calibration(image: Image, pixel_size: float) -> float:

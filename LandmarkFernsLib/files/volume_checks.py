@@ -14,7 +14,7 @@ from .reading import DEFLATE_RATIO, MM_PER_UNIT, MOST_VOXELS_PER_BYTE, naming
 _NIFTI = (".nii", ".nii.gz", ".hdr", ".img", ".img.gz")
 _UNCOMPRESSED = (".gipl", ".gipl.gz", ".mrc", ".rec", ".pic", ".vtk")
 _PACKED = (".nrrd", ".mha", ".png", ".bmp")
-_NRRD_UNITS = re.compile(rb'^space units: *"([^"\n]*)"', re.MULTILINE)
+_NRRD_UNITS = re.compile(rb'^(?:space )?units:[ "]*?"([^"\s]+)"', re.MULTILINE)
 _HEADER_BYTES = 4096
 _TIFF = (".tif", ".tiff", ".lsm")
 
@@ -84,10 +84,10 @@ def _holds(path: Path, needed: int) -> bool:
             return False
 
 
-def stated_unit(path: Path, suffix: str) -> float | None:
+def stated_unit(path: Path, suffix: str, otherwise: float | None) -> float | None:
     """Millimetres in the unit that an NRRD file names. Slicer loads its numbers unscaled."""
     if suffix not in (".nrrd", ".nhdr"):
-        return None
+        return otherwise
     with path.open("rb") as file:
         unit = _NRRD_UNITS.search(file.read(_HEADER_BYTES))
-    return MM_PER_UNIT.get(unit[1].decode(errors="replace").casefold()) if unit else None
+    return MM_PER_UNIT.get(unit[1].decode(errors="replace").casefold()) if unit else otherwise

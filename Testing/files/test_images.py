@@ -130,11 +130,24 @@ def test_one_slice_is_2d_and_a_spacing_of_one_calibrates_nothing(tmp_path):
     assert (ImageFile(path).load().dimension, ImageFile(path).load().mm_per_unit) == (2, None)
 
 
-def test_an_nrrd_in_micrometres_keeps_its_frame_and_says_so(tmp_path):
-    header = "NRRD0004\ntype: uchar\ndimension: 3\nsizes: 2 2 2\nencoding: raw\nspace: LPS\n"
-    header += 'space directions: (9,0,0) (0,9,0) (0,0,9)\nspace units: "um" "um" "um"\n\n'
+@pytest.mark.parametrize(
+    "field",
+    [
+        "space: LPS\nspace directions: (9,0,0) (0,9,0) (0,0,9)\nspace units",
+        "spacings: 9 9 9\nunits",
+    ],
+    ids=["space", "axes"],
+)
+@pytest.mark.parametrize(("unit", "mm"), [("um", 1e-3), ("nm", 1e-6), ("pixel", None), ("", 1)])
+def test_an_nrrd_keeps_its_frame_and_is_calibrated_by_its_unit(tmp_path, field, unit, mm):
+    header = "NRRD0004\ntype: uchar\ndimension: 3\nsizes: 2 2 2\nencoding: raw\n"
+    header += f'{field}: "{unit}" "{unit}" "{unit}"\n\n'
     image = ImageFile(text_file(tmp_path / "a.nrrd", header + "12345678")).load()
-    assert (image.spacing.tolist(), image.mm_per_unit) == ([9, 9, 9], 0.001)
+    assert (image.spacing.tolist(), image.mm_per_unit) == ([9, 9, 9], mm)
+
+
+def test_the_angstroms_of_an_mrc_file_are_not_called_millimetres(tmp_path):
+    assert ImageFile(volume(tmp_path / "a.mrc")).load().mm_per_unit is None
 
 
 @pytest.mark.parametrize("suffix", [".nii", ".nii.gz", ".nrrd", ".mha", ".vtk", ".jpg", ".png"])
