@@ -20,6 +20,15 @@ def test_the_least_sure_points_come_first_and_say_so_in_words(predicted):
         assert abs(float(radius.split()[0]) / point.radius - 1) < 0.06
 
 
+def test_an_uncalibrated_radius_is_in_pixels_whatever_the_dots_per_inch(predicted):
+    predicted.session.reviewing.live.volume.SetSpacing(0.25, 0.25, 1)
+    predicted.press("A")
+    label, _, _, radius = predicted.rows("pointTable")[0]
+    value, unit = radius.split()
+    assert unit == "pixels"
+    assert np.isclose(float(value), 4 * predicted.points.point(label).radius, rtol=0.06)
+
+
 def test_choosing_a_row_centres_the_views_and_shows_the_description(predicted):
     predicted.click_row("pointTable", "chin")
     for view in predicted.views.values():

@@ -8,9 +8,11 @@ from slicer.i18n import tr as _
 from LandmarkFernsLib.core.landmarks import Landmarks, Point, State, Status
 from LandmarkFernsLib.study.review import is_pending, least_sure_first
 
+from ..scene import volumes
+from ..scene.live_list import LiveList
 from ..workflow.session import Session
 from .panel import Panel
-from .rows import Rows, length_text
+from .rows import Rows, amount_text
 
 
 class ReviewPanel(Panel):
@@ -64,7 +66,8 @@ class ReviewPanel(Panel):
         live, point = reviewing.live, reviewing.point
         landmarks = live.landmarks if live else Landmarks(())
         self._order = least_sure_first(landmarks)
-        rows = [self._row(landmarks.points[n], landmarks.mm_per_unit) for n in self._order]
+        unit = _shown_unit(live) if live else (1.0, "")
+        rows = [self._row(landmarks.points[n], *unit) for n in self._order]
         current = reviewing.current if point else None
         self._rows.show(rows, None if current is None else self._order.index(current))
         ui.pointLabel.text = self._instruction(landmarks, point)
@@ -80,12 +83,12 @@ class ReviewPanel(Panel):
         ui.resetButton.enabled = bool(point and point.predicted and not is_pending(point))
         ui.progressLabel.text = self._progress(landmarks)
 
-    def _row(self, point: Point, mm_per_unit: float | None) -> tuple[str, ...]:
+    def _row(self, point: Point, scale: float, unit: str) -> tuple[str, ...]:
         state = self._states[point.state]
         if point.position is None and point.state is not State.PREDICTED:
             state = _("○ to place") if is_pending(point) else _("● cannot be placed")
-        radius = length_text(point.radius, mm_per_unit) if point.status != Status.NOT_FOUND else ""
-        return point.label, self._statuses[point.status], state, radius
+        radius = None if point.status is Status.NOT_FOUND else point.radius and point.radius * scale
+        return point.label, self._statuses[point.status], state, amount_text(radius, unit)
 
     def _instruction(self, landmarks: Landmarks, point: Point | None) -> str:
         if point is None:
@@ -129,3 +132,11 @@ class ReviewPanel(Panel):
             reviewing.stop_clicking()
         else:
             reviewing.start_placing()
+
+
+def _shown_unit(live: LiveList) -> tuple[float, str]:
+    """A factor for lengths and their unit. Uncalibrated coordinates mean nothing to a person."""
+    if mm_per_unit := live.landmarks.mm_per_unit:
+        return mm_per_unit, _("mm")
+    flat = 1 in volumes.dimensions(live.volume)
+    return 1 / live.volume.GetSpacing()[0], _("pixels") if flat else _("voxels")

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import qt
-from slicer.i18n import tr as _
 
 
 def line_height(widget: Any) -> int:
@@ -43,13 +42,6 @@ class Rows:
         elif current != table.currentRow():
             table.setCurrentCell(current, 0)
         table.blockSignals(was_blocked)
-
-
-def length_text(length: float | None, mm_per_unit: float | None) -> str:
-    """A length in image units, shown in millimetres only if that is known."""
-    return amount_text(
-        length and length * (mm_per_unit or 1), _("mm") if mm_per_unit else _("units")
-    )
 
 
 def amount_text(value: float | None, unit: str) -> str:
