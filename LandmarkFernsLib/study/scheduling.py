@@ -30,7 +30,7 @@ def cluster_map(
         raise InputError("a scheduler needs Dask: pip install 'landmarkferns[dask]'") from error
     try:
         client = Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, TypeError) as error:  # The last: TLS that is not set up.
         raise InputError(f"{scheduler}: no Dask scheduler answers ({error})") from error
 
     def result(item: T, future: Any) -> R:

@@ -1,10 +1,12 @@
 import os
 import shutil
 import signal
+import socket
 
 import pytest
 
 import LandmarkFernsLib as lf
+from LandmarkFernsLib.study import scheduling
 from Testing.interface.helpers import read_table
 
 distributed = pytest.importorskip("distributed")
@@ -56,3 +58,19 @@ def test_folds_run_on_the_cluster(cluster, command, study):
     )
     assert float(overall[2]) == pytest.approx(local.mean, rel=0.01)
     assert "Folds..." in outcome.err
+
+
+@pytest.mark.parametrize("scheme", ["tcp", "tls"])
+def test_a_scheduler_that_does_not_answer_gets_one_line(
+    command, study, tmp_path, monkeypatch, scheme
+):
+    monkeypatch.setattr(scheduling, "_CONNECT_SECONDS", 0.2)
+    with socket.socket() as ours:
+        ours.bind(("127.0.0.1", 0))
+        address = f"{scheme}://127.0.0.1:{ours.getsockname()[1]}"
+    outcome = command(
+        "predict", study / "model.lfm", study / "new", "-o", tmp_path, "--scheduler", address
+    )
+    assert outcome.status == 2
+    assert f"{address}: no Dask scheduler answers" in outcome.err.splitlines()[-1]
+    assert not list(tmp_path.glob("*.json"))
