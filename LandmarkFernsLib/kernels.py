@@ -4,6 +4,7 @@ A kernel calls only kernels of its own file: numba's cache notices no change in 
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
@@ -16,5 +17,10 @@ _FAST_MATH = {"reassoc", "contract", "nsz", "arcp"}
 
 def kernel(function: F) -> F:
     """Compile on first use, cache on disk, and release the GIL."""
-    options = {"nogil": True, "cache": True, "error_model": "numpy", "fastmath": _FAST_MATH}
-    return cast("F", numba.njit(**options)(function))  # type: ignore[call-overload]
+    options = {"nogil": True, "error_model": "numpy", "fastmath": _FAST_MATH}
+    compiled = numba.njit(**options)(function)  # type: ignore[call-overload]
+    # Neither this folder nor the home folder may be writable, as in a cluster's container. And
+    # under NUMBA_DISABLE_JIT the function stays as it is.
+    with suppress(RuntimeError, AttributeError):
+        compiled.enable_caching()
+    return cast("F", compiled)

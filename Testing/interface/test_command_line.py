@@ -1,3 +1,4 @@
+import os
 import re
 import shutil
 import signal
@@ -197,3 +198,14 @@ def test_ctrl_c_exits_130_and_leaves_no_file(study, tmp_path):
     assert (process.returncode, remainder.splitlines()[-1]) == (130, "Interrupted.")
     assert "Traceback" not in remainder
     assert not list(tmp_path.iterdir())
+
+
+def test_kernels_run_where_no_cache_can_be_written(tmp_path):
+    (tmp_path / "__pycache__").touch()  # A file in a folder's place stops an administrator too.
+    (tmp_path / "sums.py").write_text(
+        "from LandmarkFernsLib.kernels import kernel\nprint(kernel(lambda n: n + 1)(1))"
+    )
+    blocked = str(tmp_path / "__pycache__")
+    places = dict.fromkeys(("NUMBA_CACHE_DIR", "XDG_CACHE_HOME", "HOME"), blocked)
+    command = [sys.executable, tmp_path / "sums.py"]
+    assert subprocess.check_output(command, env=os.environ | places, text=True) == "2\n"
