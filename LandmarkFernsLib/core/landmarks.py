@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
@@ -14,8 +15,7 @@ UNRECOGNISED = "the image does not look like the training images"
 
 
 class _Word(str, Enum):
-    def __str__(self) -> str:
-        return str(self.value)
+    __str__ = str.__str__
 
 
 class State(_Word):
@@ -57,8 +57,8 @@ class Point:
 
 def as_position(coordinates: np.ndarray | Sequence[float]) -> Position | None:
     """Three coordinates as a position, or None if any is not finite."""
-    x, y, z = (float(value) for value in coordinates)
-    return (x, y, z) if np.isfinite((x, y, z)).all() else None
+    x, y, z = map(float, coordinates)
+    return (x, y, z) if math.isfinite(x) and math.isfinite(y) and math.isfinite(z) else None
 
 
 def as_array(positions: Iterable[Position | None]) -> np.ndarray:

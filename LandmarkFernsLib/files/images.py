@@ -1,6 +1,8 @@
 """Image files, read in the frame in which Slicer loads them."""
 
 import math
+import os
+import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TypeVar
@@ -56,6 +58,7 @@ _MEDICAL = (
 )
 # The spacing of the microscopes' formats is in other units than millimetres.
 _VOLUMES = (*_MEDICAL, ".mrc", ".rec", ".lsm", ".pic")
+_SUFFIX = re.compile(rf"({'|'.join(map(re.escape, _VOLUMES + _PICTURES + DICOM_SUFFIXES))})\Z")
 _IMAGE_IO = {".nii": "NiftiImageIO", ".nii.gz": "NiftiImageIO", ".nrrd": "NrrdImageIO"}
 
 
@@ -187,8 +190,8 @@ def _reflection(image: Image) -> np.ndarray:
 
 def image_suffix(path: PathLike) -> str:
     """A file's image extension in lower case, such as ".nii.gz"; empty if it has none."""
-    name = Path(path).name.lower()
-    return next((s for s in (*_VOLUMES, *_PICTURES, *DICOM_SUFFIXES) if name.endswith(s)), "")
+    found = _SUFFIX.search(os.fspath(path).lower())
+    return found[0] if found else ""
 
 
 def is_picture(path: PathLike) -> bool:
@@ -198,7 +201,7 @@ def is_picture(path: PathLike) -> bool:
 
 def image_stem(path: PathLike) -> str:
     """An image's name without its extension. Other dots stay."""
-    name = Path(path).name
+    name = (path if isinstance(path, Path) else Path(path)).name
     if name in ("", ".."):
         name = Path(path).resolve().name
     return name[: len(name) - len(image_suffix(name))] or name

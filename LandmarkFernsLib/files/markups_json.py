@@ -17,6 +17,7 @@ SCHEMA = (
     "Resources/Schema/markups-schema-v1.0.3.json#"
 )
 
+_ONE_LINE = json.JSONEncoder(ensure_ascii=False)
 _POSITION_STATUSES = ("defined", "undefined", "preview", "missing")
 
 
@@ -100,7 +101,9 @@ def format_markups_json(landmarks: Landmarks) -> bytes:
         "coordinateSystem": "LPS",
         "coordinateUnits": "mm",
         "lastUsedControlPointNumber": len(entries),
-        "controlPoints": entries,
+        "controlPoints": [],
     }
-    document = {"@schema": SCHEMA, "markups": [markup]}
-    return (json.dumps(document, indent=2, ensure_ascii=False) + "\n").encode()
+    # A point a line, since json is several times slower when it indents.
+    start, end = _ONE_LINE.encode({"@schema": SCHEMA, "markups": [markup]}).split("[]")
+    lines = ",\n".join(map(_ONE_LINE.encode, entries))
+    return f"{start}[\n{lines}\n]{end}\n".encode()

@@ -8,6 +8,7 @@ reordering and saving, in both .mrk.json and .fcsv. Files and scene nodes share 
 It has no comma or semicolon, because Slicer writes IDs into .fcsv without quotes.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import TypeVar
@@ -30,11 +31,11 @@ def encode_id(point: Point, number: int, mm_per_unit: float | None = None) -> st
     values = {
         "state": None if point.state is State.MANUAL else point.state,
         "status": point.status,
-        "radius": point.radius if point.radius is None or np.isfinite(point.radius) else None,
-        "predicted": guess and "_".join(str(float(value)) for value in guess),
+        "radius": point.radius if point.radius is None or math.isfinite(point.radius) else None,
+        "predicted": guess and "_".join(map(str, map(float, guess))),
         "mm_per_unit": mm_per_unit,
     }
-    return "|".join([str(number), *(f"{k}={v}" for k, v in values.items() if v is not None)])
+    return "|".join([str(number), *[f"{k}={v!s}" for k, v in values.items() if v is not None]])
 
 
 def encode_ids(landmarks: Landmarks) -> list[str]:
@@ -61,13 +62,9 @@ def with_history(point: Point, values: dict[str, str], guess: Sequence[str]) -> 
     predicted = as_position([parse_number(value) for value in guess])
     status = _word(Status, values.get("status", ""))
     state = _word(State, values.get("state", ""))
-    return replace(
-        point,
-        state=state or (State.PREDICTED if predicted or status else State.MANUAL),
-        status=status,
-        radius=radius if radius >= 0 else None,
-        predicted=predicted,
-    )
+    state = state or (State.PREDICTED if predicted or status else State.MANUAL)
+    known = radius if radius >= 0 else None
+    return Point(point.label, point.position, point.description, state, status, known, predicted)
 
 
 def _word(kind: type[W], text: str) -> W | None:
@@ -85,7 +82,7 @@ def mark_corrections(points: Sequence[Point]) -> tuple[Point, ...]:
     def settled(point: Point) -> Point:
         if point.state not in UNMOVED or point.predicted is None:
             return point
-        if point in carried:
+        if carried and point in carried:
             return replace(point, predicted=point.position)
         if point.position is None:
             edited = point.state is State.PREDICTED and point.status in (Status.OK, Status.REVIEW)
@@ -111,6 +108,8 @@ def _carried_along(moved: Sequence[Point]) -> set[Point]:
 
     Nobody looked at those, and no hand moves several points by exactly one affine map.
     """
+    if not moved:
+        return set()
     before, now = as_array(p.predicted for p in moved), as_array(p.position for p in moved)
     if 1 < len(moved) <= 4:  # Any four points fit an affine map, but not a rigid one.
         first, second = (np.linalg.norm(xyz[:, np.newaxis] - xyz, axis=2) for xyz in (before, now))

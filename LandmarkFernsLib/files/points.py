@@ -1,5 +1,6 @@
 """Point files of every format, chosen by extension."""
 
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -50,12 +51,12 @@ AnyImage = Image | ImageFile | None
 
 def points_suffix(path: PathLike) -> str:
     """A file's point-format extension in lower case, such as ".mrk.json"; empty if it has none."""
-    return next((suffix for suffix in READERS if Path(path).name.lower().endswith(suffix)), "")
+    return next(filter(os.fspath(path).lower().endswith, READERS), "")
 
 
 def points_stem(path: PathLike) -> str:
     """A point file's name without its extension."""
-    name = Path(path).name
+    name = (path if isinstance(path, Path) else Path(path)).name
     return name[: len(name) - len(points_suffix(name))]
 
 

@@ -98,9 +98,10 @@ def _plain(text: str) -> str:
 
 def parse_number(text: str) -> float:
     """A number with a decimal point or comma; NaN if it is missing."""
-    if is_missing(text):
+    number = _NUMBER.fullmatch(text)
+    if not number and is_missing(text):
         return math.nan
-    if number := _NUMBER.fullmatch(text) or _NUMBER.fullmatch(_plain(text)):
+    if number := number or _NUMBER.fullmatch(_plain(text)):
         value = float(number[0].replace(",", "."))
         if abs(value) < _LARGEST_NUMBER:
             return value

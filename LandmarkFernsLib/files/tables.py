@@ -2,9 +2,9 @@
 
 import csv
 import io
-import math
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from operator import contains
 from pathlib import Path
 
@@ -93,16 +93,20 @@ def _unguarded(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
-def _cell(value: object) -> str:
-    if isinstance(value, str):
-        return f"'{value}" if _FORMULA.match(value) else str(value)
-    return "" if value is None or (isinstance(value, float) and math.isnan(value)) else str(value)
+@lru_cache(maxsize=4096)  # Names and states repeat on every row.
+def _guarded(text: str) -> str:
+    return f"'{text}" if _FORMULA.match(text) else str(text)
+
+
+def _cells(row: Iterable[object]) -> list[object]:
+    # Only NaN differs from itself. The writer leaves None empty.
+    return [_guarded(v) if isinstance(v, str) else v if v == v else None for v in row]
 
 
 def format_table(header: Sequence[str], rows: Iterable[Iterable[object]]) -> bytes:
     """UTF-8 CSV in which text cannot run as a formula. Pass numbers as numbers; None is empty."""
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow(map(_cell, header))
-    writer.writerows(map(_cell, row) for row in rows)
+    writer.writerow(_cells(header))
+    writer.writerows(map(_cells, rows))
     return text.getvalue().encode(errors="replace")

@@ -1,5 +1,6 @@
 """Finding the images and point files in folders, and naming the images."""
 
+import os
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
@@ -41,14 +42,21 @@ def _walk(
         return
     seen.add(folder.resolve())
     with naming(folder):
-        entries = sorted(p for p in folder.iterdir() if not p.name.startswith((".", "~$")))
-        folders = [path for path in entries if path.is_dir()]
-        # A broken link stays, to be reported when it is read.
-        files = [p for p in entries if p.is_file() or (p.is_symlink() and not p.exists())]
+        with os.scandir(folder) as listing:  # It knows each entry's kind without asking again.
+            visible = [entry for entry in listing if not entry.name.startswith((".", "~$"))]
+        visible.sort(key=lambda entry: os.path.normcase(entry.name))
+        # A link that is broken or leads in a circle stays, to be reported when it is read.
+        entries = [folder / e.name if e.is_symlink() else e for e in visible]
+        folders = [folder / e.name for e in entries if e.is_dir()]
+        files = [folder / e.name for e in entries if e.is_file() or _is_broken_link(e)]
         found.point_files += filter(is_point_file, files)
         found.images += _images_among(folder, files, options)
     for child in folders if depth else ():
         _walk(child, options, depth - 1, found, seen)
+
+
+def _is_broken_link(entry: Path | os.DirEntry) -> bool:
+    return isinstance(entry, Path) and not entry.exists()
 
 
 def is_point_file(path: Path) -> bool:
@@ -63,7 +71,7 @@ def _images_among(folder: Path, files: list[Path], options: ImageOptions) -> lis
     images, dicom = [], []
     for path in files:
         suffix = image_suffix(path)
-        header = image_stem(path).lower() + _DATA_OF_HEADER.get(suffix, "/")
+        header = suffix in _DATA_OF_HEADER and image_stem(path).lower() + _DATA_OF_HEADER[suffix]
         if suffix in DICOM_SUFFIXES or (not suffix and _may_be_dicom(path)):
             dicom.append(path)
         elif suffix and header not in names and not path.name.lower().endswith(".seg.nrrd"):
@@ -73,7 +81,7 @@ def _images_among(folder: Path, files: list[Path], options: ImageOptions) -> lis
 
 def _may_be_dicom(path: Path) -> bool:
     try:
-        return path.suffix.lower() not in (".raw", ".zraw") and is_dicom(path)
+        return path.suffix.lower() not in (".raw", ".zraw", ".json", ".fcsv") and is_dicom(path)
     except OSError:
         return False
 
@@ -113,6 +121,8 @@ def unique_names(paths: Sequence[Path]) -> list[str]:
         homes: dict[str, set[Path]] = {}
         for name, path in zip(names, paths, strict=True):
             homes.setdefault(name.casefold(), set()).add(path.parent)
+        if all(len(home) == 1 for home in homes.values()):
+            break
         names = [
             qualified_name(path, folders) if len(homes[name.casefold()]) > 1 else name
             for name, path in zip(names, paths, strict=True)

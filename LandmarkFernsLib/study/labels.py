@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from ..core.errors import InputError
 from ..core.landmarks import Landmarks, Point
@@ -29,6 +30,7 @@ class Arranged:
     problems: tuple[str, ...] = ()
 
 
+@lru_cache(maxsize=4096)  # Every file of a study has the same labels.
 def label_key(label: str) -> str:
     """A label without regard to letter case, stray spaces or how its accents are encoded."""
     return " ".join(unicodedata.normalize("NFKC", label).casefold().split())
@@ -116,6 +118,9 @@ def _further_landmarks(key_sets: Sequence[frozenset[str]], typical: frozenset[st
 
 def arrange(landmarks: Landmarks, template: Template) -> Arranged:
     """Give points the template's labels, order and descriptions. Missing ones are unplaced."""
+    texts = zip(landmarks, template.descriptions, strict=False)
+    if landmarks.labels == template.labels and all(d in ("", p.description) for p, d in texts):
+        return Arranged(landmarks)
     slots, notes = _slots(landmarks, template)
     counts = Counter(slots)
     pairs = list(zip(slots, landmarks, strict=True))
