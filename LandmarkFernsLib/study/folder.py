@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from ..core.errors import InputError
@@ -40,6 +40,7 @@ class Study:
             raise InputError(f"{self.folder}: there is no such folder")
         remembered, doubts, self._model_time = self._read_record()
         self.options = options or remembered
+        self._refuse_to_move_stacks(remembered)
         inventory = take_inventory(self.folder, self.options)
         self.notes = (*inventory.problems, *inventory.notes)
         self.cases: list[StudyCase] = []
@@ -118,6 +119,19 @@ class Study:
         doubts = {case.name: case.doubt for case in self.cases if case.doubt is not None}
         record = {"options": asdict(self.options), "doubts": doubts, "model": self._model_time}
         write_bytes(self._record_path, json.dumps(record, indent=1).encode())
+
+    def _refuse_to_move_stacks(self, before: ImageOptions) -> None:
+        """A stack's frame comes from the options, so its points would slip off the anatomy."""
+        if not before.stack or replace(self.options, series=before.series) == before:
+            return
+        for entry in take_inventory(self.folder, before).entries:
+            points = entry.annotation and entry.annotation.points
+            # Only points that were saved here have a calibration. Others may need the change.
+            if entry.image.path.is_dir() and points and points.landmarks.mm_per_unit:
+                raise InputError(
+                    f"{entry.name}: its points were placed with the present pixel size and slice "
+                    "order, and would not fit others; to change those, move the points away first"
+                )
 
     def _use_template(self, template: Template | None) -> None:
         self.template = template

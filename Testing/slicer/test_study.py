@@ -7,6 +7,7 @@ import slicer
 
 import LandmarkFernsLib as lf
 from LandmarkFernsLib.files.images import write_image
+from Testing.files.samples import picture
 from Testing.slicer.helpers import add_points, add_transform, load_volume, nodes, world_positions
 from Testing.slicer.shell.window import wait_until
 
@@ -300,3 +301,21 @@ def test_points_do_not_follow_the_voxel_grid_of_a_scan_that_is_reoriented(opened
     opened.settle()
     assert not nodes("MarkupsFiducial")
     assert (study / "a.mrk.json").read_bytes() == before
+
+
+def test_a_stack_keeps_its_frame_once_points_are_placed_on_it(window, tmp_path):
+    for number in range(8):
+        picture(tmp_path / "skull" / f"slice{number}.png")
+    lf.write_template(tmp_path / "template.json", lf.Template(("tip",)))
+    window.click("openStudyButton", tmp_path)
+    window.click("moreToggle")
+    window.ui.stackChooser.currentIndex = 1
+    for size in (2, 1):
+        window.ui.pixelSizeBox.value = size
+        window.click("rereadButton")
+    window.click("placeButton")
+    window.click_in_view(np.array([20, 15, 4]))
+    window.reach("pixelSizeBox").value = 2
+    window.click("rereadButton")
+    assert window.message.startswith("skull: its points were placed with the present pixel size")
+    assert window.session.studying.study.options.pixel_size == 1

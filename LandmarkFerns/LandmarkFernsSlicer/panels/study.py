@@ -1,8 +1,10 @@
 """The Study tab."""
 
+from dataclasses import replace
+
 from slicer.i18n import tr as _
 
-from LandmarkFernsLib.files.images import STACK_DIRECTIONS, ImageOptions
+from LandmarkFernsLib.files.images import STACK_DIRECTIONS
 from LandmarkFernsLib.study.export import FORMATS
 from LandmarkFernsLib.study.folder import Study
 from LandmarkFernsLib.study.review import is_pending
@@ -75,10 +77,10 @@ class StudyPanel(Panel):
             studying.open_case(case)
 
     def _read_again(self) -> None:
-        stack = _STACKS[self.ui.stackChooser.currentIndex]
-        options = ImageOptions(self.ui.pixelSizeBox.value or None, stack=stack)
-        studying = self.session.studying
-        studying.open_folder(studying.required().folder, options, self.session.settings["case"])
+        study = self.session.studying.required()
+        size, stack = self.ui.pixelSizeBox.value, _STACKS[self.ui.stackChooser.currentIndex]
+        options = replace(study.options, pixel_size=size or None, stack=stack)
+        self.session.studying.open_folder(study.folder, options, self.session.settings["case"])
 
     def _choose_format(self, row: int) -> None:
         self.session.settings["format"] = FORMATS[row]
