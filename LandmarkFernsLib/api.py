@@ -19,14 +19,13 @@ from .evaluation.crossval import expand_grid
 from .evaluation.metrics import Evaluation
 from .files.atomic import PathLike
 from .files.images import ImageOptions
-from .files.reading import naming
 from .files.template import read_template
-from .model import Model, load
+from .model import Model, as_model
 from .study.batch import Batch
-from .study.dataset import Dataset, find_images, load_cases
+from .study.dataset import Dataset, dataset_of, find_images, load_cases
 from .study.export import Export, ExportOptions
 from .study.inventory import Paths
-from .study.labels import arrange, listed
+from .study.labels import listed
 from .study.output_folder import OutputFolder
 from .study.predicting import Failure, PredictOptions
 
@@ -91,7 +90,7 @@ def predict(
     """
     options = PredictOptions(tolerance, threads, scheduler)
     outputs = ExportOptions(format, report, overwrite, _as_template(template), threads)
-    stored, scans = _as_model(model).stored, find_images(images, image_options)
+    stored, scans = as_model(model).stored, find_images(images, image_options)
     batch: Batch = current_engine().run(
         "study.batch:predict_folder",
         stored,
@@ -122,7 +121,7 @@ def export(
         model: Supplies the template and usual orientation to a folder that it has not predicted.
     """
     options = ExportOptions(format, report, overwrite, _as_template(template), threads)
-    info = None if model is None else _as_model(model).info
+    info = None if model is None else as_model(model).info
     result: Export = current_engine().run(
         "study.export:export_folder",
         Path(folder).absolute(),
@@ -152,7 +151,7 @@ def evaluate(
     Args:
         template: Supplies measurements in place of the model's own.
     """
-    model, options = _as_model(model), PredictOptions(tolerance, threads)
+    model, options = as_model(model), PredictOptions(tolerance, threads)
     folder = _as_folder(output, overwrite)
     template = _as_template(template) or model.template
     if unknown := [label for label in template.labels if label not in model.labels]:
@@ -221,10 +220,6 @@ def check(
     return [*(Finding("", (), problem) for problem in dataset.problems), *findings]
 
 
-def _as_model(model: Model | PathLike) -> Model:
-    return model if isinstance(model, Model) else load(model)
-
-
 def _as_template(template: Template | PathLike | None) -> Template | None:
     return (
         template if template is None or isinstance(template, Template) else read_template(template)
@@ -243,17 +238,9 @@ def _as_dataset(
     items: list = list(data) if isinstance(data, Iterable) and not isinstance(data, str) else [data]
     if not items:
         raise InputError("no data was given")
-    if not all(isinstance(item, Case) for item in items):
-        return load_cases(items, template, options, frame)
-    cases, problems = [], []
-    for case in items:
-        with naming(case.name):
-            arranged = arrange(case.landmarks, template) if template else None
-        cases.append(replace(case, landmarks=arranged.landmarks) if arranged else case)
-        problems += [
-            f"{case.name}: {problem}" for problem in (arranged.problems if arranged else ())
-        ]
-    return Dataset(tuple(cases), tuple(problems), tuple(problems))
+    if all(isinstance(item, Case) for item in items):
+        return dataset_of(items, template)
+    return load_cases(items, template, options, frame)
 
 
 def _notes(dataset: Dataset, *left_out: State) -> list[str]:

@@ -103,6 +103,11 @@ def load(path: PathLike) -> Model:
     return Model(read_model(path))
 
 
+def as_model(model: Model | PathLike) -> Model:
+    """The model, read first if it is a path."""
+    return model if isinstance(model, Model) else load(model)
+
+
 def refuse_other_file(path: PathLike) -> None:
     """Keep a slip of the hand from putting a model over an image or an annotation."""
     if Path(path).is_dir():

@@ -15,7 +15,7 @@ from LandmarkFernsLib.core.progress import Progress, silent
 from LandmarkFernsLib.evaluation.metrics import Evaluation
 from LandmarkFernsLib.files.atomic import PathLike
 from LandmarkFernsLib.files.images import ImageFile, ImageOptions, image_stem
-from LandmarkFernsLib.model import Model, load
+from LandmarkFernsLib.model import Model, as_model
 from LandmarkFernsLib.study.batch import Batch
 from LandmarkFernsLib.study.export import Export
 from LandmarkFernsLib.study.labels import common_template
@@ -57,8 +57,7 @@ class LandmarkFernsLogic(ScriptedLoadableModuleLogic):
             file = ImageFile(Path(volume).absolute(), image_options or ImageOptions())
             voxels = shared_engine().reader.submit("worker.tasks:read_scan", file).result()
             volume = volumes.add_volume(image_stem(file.path), voxels)
-        model = model if isinstance(model, Model) else load(model)
-        prediction = model.predict(point_lists.calibrated_voxels(volume), **options)
+        prediction = as_model(model).predict(point_lists.calibrated_voxels(volume), **options)
         for note in prediction.notes:
             logging.warning("%s: %s", volume.GetName(), note)
         return point_lists.put_prediction(volume, prediction)
@@ -77,7 +76,7 @@ class LandmarkFernsLogic(ScriptedLoadableModuleLogic):
         self, volume_nodes: Iterable[Node], model: Model | PathLike, **options: Any
     ) -> list[Node]:
         """`predict` for each of several volumes."""
-        model = model if isinstance(model, Model) else load(model)
+        model = as_model(model)
         return [self.predict(volume, model, **options) for volume in volume_nodes]
 
     def export(self, folder: PathLike, **options: Any) -> Export:

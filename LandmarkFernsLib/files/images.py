@@ -14,13 +14,14 @@ from ..core.image import Image
 from ..core.landmarks import Landmarks
 from . import jpeg
 from .atomic import PathLike, atomic_path
+from .calibration import nrrd_calibration, spacing_calibration
 from .dicom import read_dicom_file, read_dicom_folder
 from .dicom_series import is_dicom
 from .nifti import read_nifti_voxels
 from .point_sets import transformed
 from .reading import cause_of, naming
 from .stack import read_stack
-from .volume_checks import check_complete, stated_unit
+from .volume_checks import check_complete
 from .voxels import (
     blank_voxels,
     grey_under_alpha,
@@ -29,7 +30,6 @@ from .voxels import (
     open_sitk,
     sitk_affine,
     sitk_array,
-    sitk_calibration,
     sitk_size,
     sitk_voxels,
 )
@@ -170,8 +170,10 @@ def _read_with_itk(path: Path, suffix: str, header_only: bool) -> Image:
         voxels = read_nifti_voxels(path, size)
     if voxels is None:
         voxels = sitk_voxels(reader.Execute())
-    mm_per_unit = sitk_calibration(reader) if suffix in _MEDICAL else None
-    return Image(voxels, sitk_affine(reader), stated_unit(path, suffix, mm_per_unit))
+    mm_per_unit = spacing_calibration(size, reader.GetSpacing()) if suffix in _MEDICAL else None
+    if suffix in (".nrrd", ".nhdr"):
+        mm_per_unit = nrrd_calibration(path, mm_per_unit)
+    return Image(voxels, sitk_affine(reader), mm_per_unit)
 
 
 def _calibration(image: Image, pixel_size: float) -> float:

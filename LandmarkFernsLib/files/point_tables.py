@@ -20,7 +20,7 @@ from .reading import (
     parse_length,
     parse_number,
 )
-from .tables import Row, check_separators, column_key, format_table, read_rows
+from .tables import Row, check_separators, column_key, format_table, possible_headers, read_rows
 
 COLUMNS = (
     *("image", "label", "l", "p", "s", "state", "status", "radius", "mm_per_unit", "frame"),
@@ -33,15 +33,14 @@ _LABEL_COLUMNS = ("label", "name", "landmark", "point", "lm")
 _AXIS_WITH_UNIT = re.compile(rf"([lpsraxyz])_({'|'.join(MM_PER_UNIT)}|px|pixels?)")
 _WIDE = re.compile(r"(?i)([xyz])[\W_]*(\d+)|([xyz])[\W_]+(.+)|(.*\d)([xyz])|(.+?)[\W_]+([xyz])")
 _TRUTH = {"": True, "1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
-_TITLE_ROWS = 10
 
 
 def read_point_table(path: Path) -> list[PointSet]:
     """The table's points, one set for each image that it names."""
     rows = read_rows(path)
-    for start, (_, header) in enumerate(rows[:_TITLE_ROWS]):
+    for header, body in possible_headers(rows):
         for layout in (_one_row_a_point, _one_row_an_image):
-            if (sets := layout(header, rows[start + 1 :])) is not None:
+            if (sets := layout(header, body)) is not None:
                 check_separators(rows)
                 return sets
     found = _bare_numbers(list(dropwhile(lambda row: len(row[1]) == 1, rows)))
@@ -50,14 +49,13 @@ def read_point_table(path: Path) -> list[PointSet]:
 
 
 def _records(header: list[str], rows: list[Row]) -> Iterator[Row]:
-    """Rows as long as the header, without repeats of it."""
+    """Rows as long as the header."""
     if rows and set(rows[0][1]) <= {"-", ""}:  # A rule, or a row for units that names none.
         rows = rows[1:]
     for line, cells in rows:
         if len(cells) > len(header):
             raise InputError(f"line {line} has {len(cells)} cells, but the header {len(header)}")
-        if cells != header:
-            yield line, cells + [""] * (len(header) - len(cells))
+        yield line, cells + [""] * (len(header) - len(cells))
 
 
 def _position(cells: Iterable[str], scale: float = 1.0) -> Position | None:

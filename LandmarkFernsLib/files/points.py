@@ -12,22 +12,10 @@ from .atomic import PathLike, write_bytes
 from .fcsv import format_fcsv, read_fcsv
 from .images import ImageFile
 from .markups_json import format_markups_json, read_markups_json
-from .point_sets import FRAMES, PointSet, in_tps_frame
+from .point_sets import PointSet, in_tps_frame
 from .point_tables import format_point_table, read_point_table
 from .reading import naming
 from .tps import format_tps, read_tps
-
-__all__ = [
-    "FRAMES",
-    "READERS",
-    "format_point_sets",
-    "format_points",
-    "points_stem",
-    "points_suffix",
-    "read_point_sets",
-    "read_points",
-    "write_points",
-]
 
 READERS: dict[str, Callable[[Path], list[PointSet]]] = {
     ".mrk.json": read_markups_json,
@@ -61,7 +49,7 @@ def points_stem(path: PathLike) -> str:
 
 
 def read_point_sets(path: PathLike, frame: str | None = None) -> list[PointSet]:
-    """Every specimen in a file. `frame`, one of `FRAMES`, serves files that state none."""
+    """Every specimen in a file. `frame`, a `Frame`'s name, serves files that state none."""
     with naming(path):
         if not (suffix := points_suffix(path)):
             raise InputError(f"this format is not supported; these are: {', '.join(READERS)}")

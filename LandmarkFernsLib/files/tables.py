@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from operator import contains
 from pathlib import Path
@@ -15,6 +15,7 @@ Row = tuple[int, list[str]]
 """A line number and that line's cells."""
 
 _DELIMITERS = "\t;,|"
+_TITLE_ROWS = 10
 _REMARK = re.compile(r"#|[`=~_*]{3}|---")
 _SUMMARIES = (("total",), ("sum",), ("average",), ("mean", "sd", "min", "max"))  # Last: ImageJ's.
 _DIGITS = re.compile(r"-?\d[\d.,]*")
@@ -33,6 +34,12 @@ def read_rows(path: Path) -> list[Row]:
         if len(closing) == len(words) and all(map(contains, closing, words)):
             del rows[-len(words) :]
     return [(line, [_unguarded(cell) for cell in cells]) for line, cells in rows]
+
+
+def possible_headers(rows: list[Row]) -> Iterator[tuple[list[str], list[Row]]]:
+    """Each of the first rows, some of which may be titles, with the rows below it."""
+    for start, (_, header) in enumerate(rows[:_TITLE_ROWS]):
+        yield header, [(line, cells) for line, cells in rows[start + 1 :] if cells != header]
 
 
 def check_separators(rows: Sequence[Row]) -> None:

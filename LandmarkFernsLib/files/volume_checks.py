@@ -1,21 +1,18 @@
-"""What SimpleITK overlooks in a volume's file: that it is cut short, and NRRD's units."""
+"""What SimpleITK overlooks in a volume's file: that it is cut short."""
 
 import gzip
 import math
 import os
-import re
 import zlib
 from pathlib import Path
 from typing import Any, Literal
 
 from ..core.errors import InputError
-from .reading import DEFLATE_RATIO, MM_PER_UNIT, MOST_VOXELS_PER_BYTE, naming
+from .reading import DEFLATE_RATIO, MOST_VOXELS_PER_BYTE, naming
 
 _NIFTI = (".nii", ".nii.gz", ".hdr", ".img", ".img.gz")
 _UNCOMPRESSED = (".gipl", ".gipl.gz", ".mrc", ".rec", ".pic", ".vtk")
 _PACKED = (".nrrd", ".mha", ".png", ".bmp")
-_NRRD_UNITS = re.compile(rb'^(?:space )?units:[ "]*?"([^"\s]+)"', re.MULTILINE)
-_HEADER_BYTES = 4096
 _TIFF = (".tif", ".tiff", ".lsm")
 
 
@@ -82,12 +79,3 @@ def _holds(path: Path, needed: int) -> bool:
             return stream.seek(needed) == needed
         except EOFError:
             return False
-
-
-def stated_unit(path: Path, suffix: str, otherwise: float | None) -> float | None:
-    """Millimetres in the unit that an NRRD file names. Slicer loads its numbers unscaled."""
-    if suffix not in (".nrrd", ".nhdr"):
-        return otherwise
-    with path.open("rb") as file:
-        unit = _NRRD_UNITS.search(file.read(_HEADER_BYTES))
-    return MM_PER_UNIT.get(unit[1].decode(errors="replace").casefold()) if unit else otherwise

@@ -13,6 +13,7 @@ from ..core.errors import InputError
 from ..core.geometry import make_affine
 from ..core.image import Image
 from ..core.limits import MAX_VOXELS
+from .calibration import spacing_calibration
 
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)  # As in JPEG, so all formats agree.
 _MEASURED_FORMATS = {"ITK_InputFilterName", "bitpix"}  # Tags of NRRD and MetaImage, and of NIfTI.
@@ -120,18 +121,11 @@ def sitk_affine(header: Any) -> np.ndarray:
     return make_affine(linear, origin)
 
 
-def sitk_calibration(header: Any) -> float | None:
-    """Spacing counts as millimetres, except for a 2D image's default of 1."""
-    size, spacing = sitk_size(header), header.GetSpacing()
-    in_plane = [step for step, count in zip(spacing, size, strict=False) if count > 1]
-    return None if in_plane == [1.0, 1.0] else 1.0
-
-
 def image_from_sitk(image: Any) -> Image:
     """An image that shares the memory of a SimpleITK image, unless that is in colour."""
     # A 2D image's spacing may be dots per inch, unless it was read from a format that has none.
     picture = image.GetDimension() == 2 and not _MEASURED_FORMATS & set(image.GetMetaDataKeys())
-    mm_per_unit = None if picture else sitk_calibration(image)
+    mm_per_unit = None if picture else spacing_calibration(sitk_size(image), image.GetSpacing())
     return Image(sitk_voxels(image), sitk_affine(image), mm_per_unit)
 
 

@@ -7,14 +7,13 @@ from pathlib import Path
 from ..core.errors import InputError
 from ..files.images import ImageFile, ImageOptions
 from ..files.reading import is_missing, naming, parse_length
-from ..files.tables import column_key, read_rows
+from ..files.tables import column_key, possible_headers, read_rows
 from .labels import label_key
 from .pairing import named_path
 
 _COLUMNS = ("image", "landmarks", "pixel_size", "subject", "side", "series")
 _SYNONYMS = {"pixel_size_mm": "pixel_size", "pixelsize": "pixel_size", "images": "image"}
 _IS_LEFT = {"": False, "r": False, "right": False, "l": True, "left": True}
-_TITLE_ROWS = 10
 
 
 @dataclass(frozen=True)
@@ -31,11 +30,9 @@ def read_case_table(path: Path, options: ImageOptions) -> list[CaseRow] | None:
     if path.suffix.lower() not in (".csv", ".tsv"):
         return None
     with naming(path):
-        rows = read_rows(path)
-        for start, (_, header) in enumerate(rows[:_TITLE_ROWS]):
+        for header, body in possible_headers(read_rows(path)):
             keys = [_SYNONYMS.get(key, key) for key in map(column_key, header)]
             if _is_header(set(keys)):
-                body = [(line, cells) for line, cells in rows[start + 1 :] if cells != header]
                 return [_row(path.parent, line, keys, cells, options) for line, cells in body]
     return None
 

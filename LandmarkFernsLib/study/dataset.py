@@ -1,5 +1,6 @@
 """From the paths that a user gives to cases for training, or to images for predicting."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -82,6 +83,19 @@ def load_cases(
     notes += [f"{listed(names)}: {remark}" for remark, names in remarks.items()]
     summary = _summary(inventory.entries, len(cases))
     return Dataset(tuple(cases), (*summary, *notes, *problems), tuple(problems))
+
+
+def dataset_of(cases: Sequence[Case], template: Template | None) -> Dataset:
+    """Cases in memory, with their points in the template's order if there is one."""
+    if template is None:
+        return Dataset(tuple(cases))
+    ordered, problems = [], []
+    for case in cases:
+        with naming(case.name):
+            arranged = arrange(case.landmarks, template)
+        ordered.append(replace(case, landmarks=arranged.landmarks))
+        problems += [f"{case.name}: {problem}" for problem in arranged.problems]
+    return Dataset(tuple(ordered), tuple(problems), tuple(problems))
 
 
 def case_of(entry: Entry) -> Case:

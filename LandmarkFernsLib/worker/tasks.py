@@ -8,7 +8,6 @@ from pathlib import Path
 
 import numpy as np
 
-from .. import __version__, api, phantoms
 from ..core.errors import InputError
 from ..core.image import Image
 from ..core.landmarks import Prediction
@@ -23,9 +22,6 @@ from ..study.folder import Study
 from ..study.output_folder import OutputFolder
 from ..study.predicting import Failure, PredictOptions, predict_each
 from ..study.results import Results, StudyScan
-
-_DEMO_CASES = 8
-_PRACTICE_CASES = 8
 
 
 @dataclass(frozen=True)
@@ -117,17 +113,3 @@ def export_study(
     if not results.scans:
         raise InputError(f"{study.folder}: no case has points yet")
     return rebuild(OutputFolder(target), results, options, info, progress, everything=True)
-
-
-def prepare_demonstration(folder: Path, progress: Progress = silent) -> tuple[Path, Voxels]:
-    """A model of the phantom head, a head that it has not seen, and a study for practice."""
-    model = folder / __version__ / "phantom-head.lfm"
-    if not model.exists():
-        seeds = tracked(range(_DEMO_CASES), "Making phantoms", _DEMO_CASES, progress)
-        cases = [phantoms.head(seed) for seed in seeds]
-        api.train(cases, template=phantoms.HEAD_TEMPLATE, progress=progress).save(model)
-    for n in tracked(range(1, _PRACTICE_CASES + 1), "Saving", _PRACTICE_CASES, progress):
-        if not (path := folder / "practice" / f"head{n}.nrrd").exists():
-            write_image(path, phantoms.head(200 + n).image.load())
-    image = phantoms.head(100).image.load()
-    return model, Voxels(image.voxels, image.index_to_lps, image.mm_per_unit)

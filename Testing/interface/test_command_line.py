@@ -13,7 +13,7 @@ import LandmarkFernsLib as lf
 from LandmarkFernsLib.cli import parser
 from LandmarkFernsLib.cli.terminal import Terminal
 from LandmarkFernsLib.files.images import STACK_DIRECTIONS
-from LandmarkFernsLib.files.points import FRAMES
+from LandmarkFernsLib.files.point_sets import FRAMES
 from LandmarkFernsLib.study.export import FORMATS
 from Testing.interface.helpers import drag
 

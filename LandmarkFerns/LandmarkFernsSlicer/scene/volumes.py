@@ -9,6 +9,7 @@ import vtk
 from slicer.i18n import tr as _
 
 from LandmarkFernsLib.core.errors import InputError
+from LandmarkFernsLib.files.calibration import spacing_calibration
 from LandmarkFernsLib.files.images import is_picture
 from LandmarkFernsLib.files.point_sets import RAS_TO_LPS
 from LandmarkFernsLib.worker.requests import Kept
@@ -47,9 +48,9 @@ def mm_per_unit(volume: Node) -> float | None:
     """The calibration, by the rules for files: a picture's dots per inch prove nothing."""
     if (known := volume.GetAttribute(_CALIBRATION)) is not None:
         return float(known) or None
-    sizes = zip(volume.GetSpacing(), dimensions(volume), strict=True)
-    in_plane = [step for step, count in sizes if count > 1]
-    return None if in_plane == [1.0, 1.0] or picture_file(volume) else 1.0
+    if picture_file(volume):
+        return None
+    return spacing_calibration(dimensions(volume), volume.GetSpacing())
 
 
 def voxels_of(volume: Node, calibration: float | None = None) -> Voxels:

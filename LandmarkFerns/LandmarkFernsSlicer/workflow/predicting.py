@@ -97,9 +97,7 @@ class Predicting:
         context = self._context
         await context.setup.ready()
         folder = context.engine.home / "demo"
-        path, voxels = await context.engine.computer.submit(
-            "worker.tasks:prepare_demonstration", folder
-        )
+        path, voxels = await context.engine.computer.submit("worker.demonstration:prepare", folder)
         context.models.choose(path)
         self.choose(volume := volumes.add_volume(_("Phantom head"), voxels))
         views.show_volume(volume)
