@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from ..core.checks import require, require_array, require_range
 from ..kernels import kernel
+from .tree_links import links_of
 from .trees import Growth, Respond, Tree, TreeGrower, leaf_moments
 
 _DEPTH = 24
@@ -30,6 +32,7 @@ class BitForest:
         for tree, shares in zip(self.trees, self.shares, strict=True):
             require_array(tree.tests, np.int16, None, 1)
             require_range(tree.tests, 0, self.bit_count - 1)
+            require_array(tree.thresholds, np.float32, None)
             require_array(shares, np.float32, tree.leaf_count)
 
     @staticmethod
@@ -52,15 +55,34 @@ class BitForest:
             shares.append(means[:, 0].astype(np.float32))
         return BitForest(trees, shares, bit_count)
 
+    @cached_property
+    def _links(self) -> list[np.ndarray]:
+        return [links_of(tree) for tree in self.trees]
+
     def probability(self, bits: np.ndarray) -> np.ndarray:
         """For each sample, the trees' mean share of positives."""
-        respond, samples = _reader(bits), np.arange(len(bits))
-        pairs = zip(self.trees, self.shares, strict=True)
-        return np.asarray(np.mean([s[tree.route(respond, samples)] for tree, s in pairs], axis=0))
+        answers = [
+            shares[_descend(bits, tree.tests, tree.thresholds, links)]
+            for tree, shares, links in zip(self.trees, self.shares, self._links, strict=True)
+        ]
+        return np.asarray(np.mean(answers, axis=0))
 
 
 def _reader(bits: np.ndarray) -> Respond:
     return lambda tests, bounds, samples: _read(bits, np.ascontiguousarray(tests), bounds, samples)
+
+
+@kernel
+def _descend(
+    bits: np.ndarray, tests: np.ndarray, thresholds: np.ndarray, links: np.ndarray
+) -> np.ndarray:
+    leaves = np.empty(len(bits), np.int64)
+    for n in range(len(bits)):
+        link = links[0]
+        while link >= 0:
+            link = links[2 * link + 1 + (bits[n, tests[link, 0]] > thresholds[link])]
+        leaves[n] = ~link
+    return leaves
 
 
 @kernel

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from ..core.checks import require, require_array
-from ..features.summed_area import boxes_around, require_pairs
+from ..features.summed_area import TableStack, boxes_around, require_pairs
+from .tree_links import links_of
 from .trees import DrawTests, Growth, Respond, Tree, TreeGrower, leaf_moments
 
 _POOL_SIZE = 2**16
@@ -31,6 +33,7 @@ class BoxTree:
 
     def __post_init__(self) -> None:
         require_pairs(self.tree.tests)
+        require_array(self.tree.thresholds, np.float32, None)
         require_array(self.votes, np.float32, self.tree.leaf_count, None)
         require(self.votes.shape[1] in (2, 3), "votes are 2D or 3D")
 
@@ -50,9 +53,15 @@ class BoxTree:
         _, means, _ = leaf_moments(leaves, targets[samples], tree.leaf_count)
         return BoxTree(tree, means.astype(np.float32))
 
-    def vote(self, respond: Respond, count: int) -> np.ndarray:
-        """The voting vector of each of `count` samples."""
-        return np.asarray(self.votes[self.tree.route(respond, np.arange(count))])
+    @cached_property
+    def lengths(self) -> np.ndarray:
+        """Those of the leaves' votes."""
+        return np.asarray(np.sqrt(np.einsum("nd,nd->n", self.votes, self.votes)))
+
+    def leaves(self, stack: TableStack, voxels: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+        """The leaf of each described voxel; in place of one that is not `wanted`, any such."""
+        tree = self.tree
+        return stack.descend(voxels, tree.tests, tree.thresholds, links_of(tree, wanted))
 
 
 def box_tests(

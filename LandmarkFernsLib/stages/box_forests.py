@@ -124,14 +124,17 @@ class BoxForests:
         self, forest: list[BoxTree], stack: TableStack, indices: np.ndarray, described: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """Where the voxels vote, and with what weight (section 2.2)."""
-        vectors = np.array(
-            [tree.vote(stack.differences(described), len(indices)) for tree in forest]
-        )
-        lengths = np.sqrt(np.einsum("tnd,tnd->tn", vectors, vectors)).ravel() / self.radius
-        places = (vectors + indices.astype(np.float32)).reshape(-1, self.dimension)
-        if self.votes == "pruned":
-            return places[lengths <= 1], np.ones(np.count_nonzero(lengths <= 1))
-        return places, np.exp(-lengths) if self.votes == "weighted" else np.ones(len(places))
+        voters, places, weights = indices.astype(np.float32), [], []
+        for tree in forest:
+            lengths = tree.lengths / self.radius
+            heard = lengths <= (1 if self.votes == "pruned" else np.inf)
+            leaves = tree.leaves(stack, described, heard)
+            voting = np.flatnonzero(heard[leaves])
+            leaves = leaves[voting]
+            places.append(tree.votes.take(leaves, axis=0) + voters.take(voting, axis=0))
+            weight = np.exp(-lengths) if self.votes == "weighted" else np.ones_like(lengths)
+            weights.append(weight[leaves])
+        return np.concatenate(places), np.concatenate(weights)
 
 
 def _phases(settings: Settings, spacing: float, radius: float) -> tuple[Phase, Phase]:
