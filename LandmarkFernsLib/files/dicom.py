@@ -82,10 +82,13 @@ def _assemble(files: Sequence[DicomFile], header_only: bool) -> Image:
 
 
 def _read_frames(files: Sequence[DicomFile], places: np.ndarray) -> np.ndarray:
-    voxels = np.empty(0)
+    voxels, reader = np.empty(0), None
     for number, file in enumerate(files):
         with naming(file.path.name, RuntimeError):
-            frames = sitk_voxels(open_sitk(file.path, _GDCM).Execute())
+            # To open each file first would be to read it once more; its size is known already.
+            reader = reader or open_sitk(file.path, _GDCM)
+            reader.SetFileName(str(file.path))
+            frames = sitk_voxels(reader.Execute())
             if frames.shape != file.size[::-1]:
                 raise InputError("its pixels do not match its header")
         if len(files) == 1 and (np.diff(places) > 0).all():

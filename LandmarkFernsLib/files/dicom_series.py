@@ -17,7 +17,7 @@ _TAGS = [
     *("SeriesInstanceUID", "SeriesNumber", "SeriesDescription", "ImageType", "Modality"),
     *("Rows", "Columns", "NumberOfFrames", "PixelSpacing", "ImagerPixelSpacing"),
     *("ImagePositionPatient", "ImageOrientationPatient", "AcquisitionNumber", "EchoNumbers"),
-    *("TemporalPositionIdentifier", "SOPInstanceUID", "PhotometricInterpretation"),
+    *("TemporalPositionIdentifier", "SOPInstanceUID"),
     *("SharedFunctionalGroupsSequence", "PerFrameFunctionalGroupsSequence"),
 ]
 _RADIOGRAPHS = {"CR", "DX", "MG", "PX", "IO", "RG", "XA", "RF"}

@@ -15,6 +15,7 @@ _ORIENTATIONS = {
     "sagittal": ((0, 1, 0), (0, 0, -1), (1, 0, 0)),
 }
 _SLAB_SAMPLES = 24
+_NEGLIGIBLE_STEP = 1e-6
 
 
 @dataclass(frozen=True)
@@ -79,22 +80,14 @@ def _region(image: Image, points_lps: np.ndarray) -> tuple[np.ndarray, np.ndarra
 def _sample(
     title: str, image: Image, view_to_lps: np.ndarray, width: float, depths: np.ndarray, size: int
 ) -> View:
-    from scipy.ndimage import affine_transform
-
     # Sampling finer than the voxels would cost time and show nothing more.
     samples = int(np.clip(1.5 * width / image.spacing.min(), 8, size))
     pixel = width / samples
-    step = depths[1] - depths[0] if len(depths) > 1 else 0
+    step = depths[1] - depths[0] if len(depths) > 1 else 1
     first = (pixel - width) / 2
     grid_to_view = make_affine(np.diag([pixel, pixel, step]), np.array([first, first, depths[0]]))
-    slab = affine_transform(
-        image.voxels.T,
-        image.lps_to_index @ view_to_lps @ grid_to_view,
-        output_shape=(samples, samples, len(depths)),
-        output=np.float32,
-        order=1,
-        cval=np.nan,
-    )
+    grid_to_index = image.lps_to_index @ view_to_lps @ grid_to_view
+    slab = _interpolated(image.voxels.T, grid_to_index, (samples, samples, len(depths)))
     inside = np.isfinite(slab)
     background = np.percentile(slab[inside][::7], 5) if inside.any() else 0
     to_pixels = make_affine(np.eye(3) * size / width, np.full(3, size / 2)) @ np.linalg.inv(
@@ -102,6 +95,27 @@ def _sample(
     )
     picture = _windowed(np.where(inside, slab, background).mean(axis=2).T)
     return View(title, picture.resize((size, size), PIL.Image.Resampling.BICUBIC), to_pixels)
+
+
+@np.errstate(invalid="ignore")
+def _interpolated(voxels: np.ndarray, to_index: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """Voxels [i, j, k] on another grid, with NaN outside them."""
+    along = np.abs(to_index[:3, :3]) > _NEGLIGIBLE_STEP
+    if (along.sum(axis=0) != 1).any() or (along.sum(axis=1) != 1).any():
+        from scipy.ndimage import affine_transform
+
+        return affine_transform(voxels, to_index, 0, shape, np.float32, order=1, cval=np.nan)
+    # Where the grids are parallel, one axis at a time is several times quicker.
+    sources = along.argmax(axis=0)
+    slab = voxels.transpose(sources)
+    for axis in (2, 1, 0):
+        at = to_index[sources[axis], 3] + to_index[sources[axis], axis] * np.arange(shape[axis])
+        last = slab.shape[-1] - 1
+        below = at.clip(0, last).astype(int)
+        share = np.where((at >= 0) & (at <= last), at - below, np.nan).astype(np.float32)
+        lower, upper = (slab[..., n].astype(np.float32) for n in (below, (below + 1).clip(0, last)))
+        slab = np.moveaxis(lower + share * (upper - lower), 2, 0)
+    return slab
 
 
 def _windowed(values: np.ndarray) -> PIL.Image.Image:

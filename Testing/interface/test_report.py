@@ -65,6 +65,18 @@ def test_labels_and_names_stay_text_in_pages_and_spreadsheets(hostile):
     assert (row["image"], row["label"]) == ("'@a&amp;b", f"'{HOSTILE}")
 
 
+def test_a_volume_along_the_axes_is_drawn_as_a_slightly_oblique_one_is():
+    case = lf.phantoms.head(0, size=32)
+    turn = make_affine(np.array([(1, 1e-5, 0), (-1e-5, 1, 0), (0, 0, 1)]), np.zeros(3))
+    oblique = lf.Image(case.image.voxels, turn @ case.image.index_to_lps)
+    points = 1.5 * case.true_positions  # The views reach past the volume.
+    straight, turned = (
+        [np.asarray(view.picture, int) for view in projections(image, points, 64)]
+        for image in (case.image, oblique)
+    )
+    assert np.abs(np.subtract(straight, turned)).max() <= 2
+
+
 def test_points_fall_on_the_right_pixels_in_every_view():
     voxels = np.zeros((20, 30, 40))
     voxels[4:7, 20:23, 9:12] = 1
