@@ -20,9 +20,14 @@ def files(folder):
 def test_cmake_installs_every_file_and_the_module_runs_from_there(
     module, model_path, profiles, tmp_path
 ):
-    cmake = shutil.which("cmake", path=sysconfig.get_path("scripts")) or "cmake"
+    cmake = shutil.which("cmake", path=sysconfig.get_path("scripts")) or shutil.which("cmake")
+    cmake = Path(cmake).as_posix()
     build, slicer_dir = tmp_path / "build", Path(__file__).parent / "shell" / "cmake"
-    subprocess.run([cmake, "-S", REPOSITORY, "-B", build, f"-DSlicer_DIR={slicer_dir}"], check=True)
+    # Nothing is compiled, so any program can stand for the tools that a machine may lack.
+    options = [f"-DSlicer_DIR={slicer_dir}", "-GUnix Makefiles", f"-DCMAKE_MAKE_PROGRAM={cmake}"]
+    for tool in ("-DCMAKE_C_COMPILER", "-DCMAKE_CXX_COMPILER"):
+        options += [f"{tool}={cmake}", f"{tool}_ID_RUN=1", f"{tool}_FORCED=1"]
+    subprocess.run([cmake, "-S", REPOSITORY, "-B", build, *options], check=True)
     subprocess.run([cmake, "--install", build, "--prefix", tmp_path], check=True)
     installed = tmp_path / "qt-scripted-modules"
     for folder in ("LandmarkFernsLib", "Resources", "LandmarkFerns/LandmarkFernsSlicer"):

@@ -19,12 +19,12 @@ def observers():
 
 def save_close_and_reopen(window, folder):
     scene = slicer.mrmlScene
+    (folder / "unpacked").mkdir()  # Slicer would otherwise pack in the file system's root.
+    scene.GetCacheManager().SetRemoteCacheDirectory(str(folder / "unpacked"))
     assert scene.WriteToMRB(str(folder / "scene.mrb"))
     scene.Clear(0)
     window.settle()
     assert not window.rows("pointTable")
-    (folder / "unpacked").mkdir()
-    scene.GetCacheManager().SetRemoteCacheDirectory(str(folder / "unpacked"))
     assert scene.ReadFromMRB(str(folder / "scene.mrb"))
     window.settle()
 
