@@ -91,6 +91,15 @@ def test_a_single_image_or_point_file_finds_its_partner(tmp_path):
     assert list(shifts(load_cases(tmp_path / "case2.mrk.json"))) == ["case2"]
 
 
+def test_points_that_two_images_claim_equally_go_to_neither(tmp_path):
+    for name in ("before/a.png", "after/a.png", "before/b.png"):
+        picture(tmp_path / name)
+    annotation(tmp_path / "points/a.fcsv"), annotation(tmp_path / "points/b.fcsv")
+    dataset = load_cases(tmp_path)
+    assert [case.name for case in dataset.cases] == ["b"]
+    assert "No single image pairs with: a.fcsv" in dataset.notes
+
+
 def test_two_raters_folders_are_not_chosen_between(tmp_path):
     picture(tmp_path / "images/a.png")
     annotation(tmp_path / "ann/a.json"), annotation(tmp_path / "bob/a.json", shift=1)
@@ -109,6 +118,7 @@ def test_predictions_in_the_folder_neither_hide_annotations_nor_pass_for_them(tm
     first, second = load_cases(tmp_path).cases
     assert (first.training_positions == POSITIONS).all()
     assert {point.state for point in second.landmarks} == {State.PREDICTED}
+    assert np.isnan(second.training_positions).all()
 
 
 def test_a_tps_file_names_its_images_and_calibrates_them(tmp_path):
