@@ -36,12 +36,14 @@ class Inventory:
     Attributes:
         problems: Annotations that were asked for but cannot be used.
         strays: Annotations that pair with no image.
+        subjects: By image, from case tables that were merely found in a folder.
     """
 
     entries: list[Entry] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     strays: list[Annotation] = field(default_factory=list)
+    subjects: dict[Path, str] = field(default_factory=dict)
 
 
 def as_paths(paths: Paths) -> list[Path]:
@@ -74,7 +76,7 @@ def take_inventory(
             given.images.append(path)
     read = {annotation.path for annotation in annotations}
     for path in dict.fromkeys(given.point_files):
-        annotations += [] if path in read else _annotations_if_any(path, frame, inventory.notes)
+        annotations += [] if path in read else _annotations_if_any(path, frame, inventory)
     _pair_up(list(dict.fromkeys(given.images)), annotations, roots, options, frame, inventory)
     names = unique_names([entry.image.path for entry in inventory.entries])
     pairs = zip(inventory.entries, names, strict=True)
@@ -82,22 +84,30 @@ def take_inventory(
     return inventory
 
 
-def _annotations_if_any(path: Path, frame: str | None, notes: list[str]) -> list[Annotation]:
+def _annotations_if_any(path: Path, frame: str | None, inventory: Inventory) -> list[Annotation]:
     try:
         return read_annotations(path, frame)
     except NotPoints as error:
         if path.name.lower().endswith(".mrk.json"):
-            notes.append(str(error))
-        elif _is_case_table(path):
-            notes.append(f"{path.name} is a case table; to use it, give it in place of its folder")
+            inventory.notes.append(str(error))
+        else:
+            _take_subjects(path, inventory)
         return []
 
 
-def _is_case_table(path: Path) -> bool:
+def _take_subjects(path: Path, inventory: Inventory) -> None:
+    """Tested on a scan of a subject that it has learned, a model seems better than it is."""
     try:
-        return read_case_table(path, ImageOptions()) is not None
-    except InputError:
-        return True
+        rows = read_case_table(path, ImageOptions())
+    except InputError as error:
+        inventory.notes.append(str(error))
+        return
+    if rows is not None:
+        inventory.subjects |= {row.image.path: row.subject for row in rows if row.subject}
+        inventory.notes.append(
+            f"{path.name} is a case table; to use more than its subjects, "
+            "give it in place of its folder"
+        )
 
 
 def _table_entries(rows: list[CaseRow], frame: str | None) -> list[Entry]:
@@ -148,11 +158,12 @@ def _pair_up(
         others = [i for folder in folders for i in _discover_quietly(folder, options).images]
         searched = list(dict.fromkeys(images + others))
         files = [path for found in beside for path in found.point_files]
-        offered = [a for path in files for a in _annotations_if_any(path, frame, [])]
+        offered = [a for path in files for a in _annotations_if_any(path, frame, Inventory())]
     claims = pair(searched, offered, roots)
     for image in images or [image for image in searched if image in claims]:
         chosen = _choose(image, claims[image], inventory) if image in claims else None
-        inventory.entries.append(Entry("", ImageFile(image, options), chosen))
+        subject = inventory.subjects.get(image)
+        inventory.entries.append(Entry("", ImageFile(image, options), chosen, subject))
     claimed = {a for groups in claims.values() for group in groups for a in group}
     inventory.strays = strays = [
         annotation for annotation in annotations if annotation not in claimed

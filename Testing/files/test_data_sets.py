@@ -255,3 +255,10 @@ def test_a_subject_of_na_is_nobody_in_particular(tmp_path):
     picture(tmp_path / "a.png"), annotation(tmp_path / "a.fcsv")
     table = text_file(tmp_path / "cases.csv", "image,landmarks,subject\na.png,a.fcsv,NA")
     assert load_cases(table).cases[0].subject is None
+
+
+def test_a_case_table_that_is_merely_in_the_folder_still_groups_subjects(tmp_path):
+    for name in "abc":
+        picture(tmp_path / f"{name}.png"), annotation(tmp_path / f"{name}.fcsv")
+    text_file(tmp_path / "cases.csv", "image,subject\na.png,Ann\nb.png,ann")
+    assert [case.subject for case in load_cases(tmp_path).cases] == ["ann", "ann", None]
