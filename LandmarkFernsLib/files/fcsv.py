@@ -10,7 +10,7 @@ from ..core.landmarks import Landmarks, Point, as_position
 from .point_ids import decode_ids, encode_ids
 from .point_sets import RAS_TO_LPS, PointSet, transformed
 from .reading import check_landmark_count, naming, parse_number, read_text
-from .tables import Row, split_rows
+from .tables import Row, split_rows, without_summary
 
 _COLUMNS = "id,x,y,z,ow,ox,oy,oz,vis,sel,lock,label,desc,associatedNodeID"
 _LABEL, _DESCRIPTION, _STATUS = 11, 12, 14
@@ -26,7 +26,7 @@ def read_fcsv(path: Path) -> list[PointSet]:
     # Some converters leave a carriage return in the middle of each row.
     text = re.sub(r"\r\n?", "\n", re.sub(r"\r+(?=[,\n])", "", text))
     settings = {name.strip().lower(): value.lower() for name, value in _SETTING.findall(text)}
-    rows = split_rows(_COMMENT.sub("", text))
+    rows = without_summary(split_rows(_COMMENT.sub("", text)))
     if rows and [cell.lower() for cell in rows[0][1][1:4]] == ["x", "y", "z"]:
         del rows[0]
     check_landmark_count(len(rows))

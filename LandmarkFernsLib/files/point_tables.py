@@ -1,6 +1,7 @@
 """Landmarks in CSV and TSV tables: one row a point, or one row an image."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import dropwhile
@@ -87,7 +88,7 @@ def _one_row_a_point(header: list[str], rows: list[Row]) -> list[PointSet] | Non
             label = "" if label_key is None else values.get(label_key, "")
             point = _point(label, values, axes, scale)
         image = image.partition(":")[0] if imagej else image
-        image = spellings.setdefault(image.casefold(), image)
+        image = spellings.setdefault(unicodedata.normalize("NFKC", image).casefold(), image)
         images[image].append((point, values))
         check_landmark_count(len(images[image]))
     frame = Frame.PIXELS_DOWN if imagej else _AXES[axes]

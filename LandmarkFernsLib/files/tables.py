@@ -29,11 +29,16 @@ def read_rows(path: Path) -> list[Row]:
     """The rows of a table, without padding, comments, rules or a closing summary."""
     rows = split_rows(read_text(path))
     rows = [(line, cells) for line, cells in rows if len(cells) > 2 or not _REMARK.match(cells[0])]
+    return [(line, list(map(_unguarded, cells))) for line, cells in without_summary(rows)]
+
+
+def without_summary(rows: list[Row]) -> list[Row]:
+    """The rows above a closing total or average."""
     for words in _SUMMARIES:
         closing = [{cell.lower() for cell in cells[:2]} for _, cells in rows[1:][-len(words) :]]
         if len(closing) == len(words) and all(map(contains, closing, words)):
-            del rows[-len(words) :]
-    return [(line, [_unguarded(cell) for cell in cells]) for line, cells in rows]
+            rows = rows[: -len(words)]
+    return rows
 
 
 def possible_headers(rows: list[Row]) -> Iterator[tuple[list[str], list[Row]]]:
