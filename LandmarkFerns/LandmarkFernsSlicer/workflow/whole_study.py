@@ -20,11 +20,14 @@ from LandmarkFernsLib.study.study_case import CaseState
 from ..scene import point_lists, results, volumes
 from ..scene.nodes import Node
 from ..signals import Signal
+from ..timers import Deferred
 from .context import Context
 from .studying import Studying
 
 # Few enough that a click on Next never waits long behind them.
 _SCANS_AT_A_TIME = max(2, os.cpu_count() or 1)
+# Recording and redrawing a large study takes longer than those scans do.
+_RECORD_MS = 500
 
 
 class WholeStudy:
@@ -34,6 +37,7 @@ class WholeStudy:
         self._context, self._studying = context, studying
         self._trained: dict[Study | None, Model] = {}
         self.changed = Signal()
+        self._record_soon = Deferred(context.activities.guarded(self._record), _RECORD_MS)
 
     @property
     def trained(self) -> Model | None:
@@ -125,11 +129,16 @@ class WholeStudy:
                         studying.take_prediction(case, answer)
                 except InputError as error:
                     failures.append(Failure(case.name, str(error)))
-            study.write_record()
-            studying.changed.emit()
+            self._record_soon.request()
+        self._record_soon.flush()
         if save:
             done = _("Predicted {count} cases. Next opens the least sure.")
             self._report(done.format(count=len(due) - len(failures)), failures)
+
+    def _record(self) -> None:
+        if study := self._studying.study:
+            study.write_record()
+            self._studying.changed.emit()
 
     async def _export(self, study: Study, target: Path) -> None:
         context, model = self._context, self._context.models.current
