@@ -3,7 +3,10 @@
 from Testing.benchmarks.page import regenerate
 from Testing.shared_data import REPOSITORY
 
-SECTIONS = ("accuracy", "effort", "hard_scans", "training", "speed", "large", "elastix", "growth")
+SECTIONS = (
+    *("accuracy", "effort", "hard_scans", "training"),
+    *("speed", "large", "elastix", "growth", "features"),
+)
 
 INTRODUCTION = f"""\
 # Benchmarks
