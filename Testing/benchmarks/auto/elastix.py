@@ -1,5 +1,6 @@
 """Five-atlas registration on two brains. Needs a quiet machine."""
 
+import sys
 import time
 
 import numpy as np
@@ -13,11 +14,14 @@ from .sets import errors_of, model_of, split
 def section(lab):
     train, test = split("brain")
     model, cases = model_of("brain"), test[:2]
-    start = time.perf_counter()
-    found = np.array([peers.elastix(train[:5], case) for case in cases])
+    peer, found, start = peers.Elastix(train[:5]), [], time.perf_counter()
+    for case in cases:
+        found.append(peer.predict(case.image.path))
+        print(f"  {case.name}: done at {time.perf_counter() - start:.0f} s", file=sys.stderr)
     theirs = (time.perf_counter() - start) / len(cases)
     ours = np.mean([seconds(model.predict, case.image.path) for case in cases])
-    their_error = np.linalg.norm(found - [case.true_positions for case in cases], axis=2).mean()
+    truth = np.array([case.true_positions for case in cases])
+    their_error = np.linalg.norm(truth - found, axis=2).mean()
     rows = [
         ("elastix", f"{their_error:.2f} mm", f"{theirs:.0f} s"),
         (

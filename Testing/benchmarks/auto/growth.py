@@ -1,5 +1,7 @@
 """Ten times the cases, landmarks and voxels. Needs a quiet machine."""
 
+import sys
+import time
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +11,6 @@ from Testing.benchmarks.enlarging import enlarged
 from Testing.benchmarks.page import hardware, seconds, table
 
 from .sets import split
-from .speed import timed
 
 
 def _with_more_landmarks(cases, times):
@@ -26,12 +27,24 @@ def _with_more_landmarks(cases, times):
     return [more(case) for case in cases]
 
 
+def _measure(cases):
+    """The seconds of training and of one prediction. It takes minutes, so it says where it is."""
+    print(f"{len(cases)} cases, {len(cases[0].landmarks)} landmarks:", file=sys.stderr)
+    start = time.perf_counter()
+
+    def progress(activity, done, total):
+        if not done:
+            print(f"  at {time.perf_counter() - start:.0f} s: {activity}", file=sys.stderr)
+
+    model = lf.train(cases, progress=progress)
+    training = time.perf_counter() - start
+    predicting = seconds(model.predict, cases[0].image)
+    print(f"  trained in {training:.1f} s, predicts in {predicting:.3f} s", file=sys.stderr)
+    return training, predicting
+
+
 def _row(title, small, large):
-    times = []
-    for cases in (small, large):
-        model, training = timed(lf.train, cases)
-        times.append((training, seconds(model.predict, cases[0].image)))
-    (train, predict), (train_more, predict_more) = times
+    (train, predict), (train_more, predict_more) = map(_measure, (small, large))
     return (
         title,
         f"{train:.0f} s to {train_more:.0f} s",
@@ -43,7 +56,7 @@ def _row(title, small, large):
 
 def section(lab):
     ceph, mouse = split("ceph")[0], split("mouse")[0][:8]
-    lf.train(ceph[:1])  # Loads the kernels.
+    lf.train(ceph[:4])  # Loads the kernels.
     brain = [replace(case, image=case.image.load()) for case in split("brain")[0][:8]]
     finer = [enlarged(case, np.rint(case.image.size * 10 ** (1 / 3)).astype(int)) for case in brain]
     rows = [

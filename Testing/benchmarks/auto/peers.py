@@ -44,18 +44,29 @@ class Dlib:
         return np.pad((pixels + 0.5) / zoom - 0.5, ((0, 0), (0, 1)))
 
 
-def elastix(atlases, case):
-    """The median of the atlases' points, each carried over by rigid, affine and B-spline maps."""
-    import itk
+class Elastix:
+    """Registers each atlas to a scan by rigid, affine and B-spline maps."""
 
-    maps = itk.ParameterObject.New()
-    for kind in ("rigid", "affine", "bspline"):
-        maps.AddParameterMap(maps.GetDefaultParameterMap(kind))
-    moving, carried = itk.imread(str(case.image.path), itk.F), []
-    for atlas in atlases:
-        fixed = itk.imread(str(atlas.image.path), itk.F)
-        method = itk.ElastixRegistrationMethod.New(fixed, moving, parameter_object=maps)
-        method.Update()
-        transform = method.GetCombinationTransform()
-        carried.append([list(transform.TransformPoint(p)) for p in atlas.true_positions.tolist()])
-    return np.median(carried, axis=0)
+    def __init__(self, atlases):
+        import itk
+
+        # ITK loads its modules on first use, which is no part of a scan's time.
+        self._itk, self._method = itk, itk.ElastixRegistrationMethod
+        self._maps = itk.ParameterObject.New()
+        for kind in ("rigid", "affine", "bspline"):
+            self._maps.AddParameterMap(self._maps.GetDefaultParameterMap(kind))
+        self._atlases = [(self._read(case.image.path), case.true_positions) for case in atlases]
+
+    def _read(self, path):
+        return self._itk.imread(str(path), self._itk.F)
+
+    def predict(self, path):
+        """The median of the atlases' points, in LPS."""
+        scan, carried = self._read(path), []
+        for atlas, points in self._atlases:
+            # A transform leads from the fixed image to the moving one, so the atlas is fixed.
+            method = self._method.New(atlas, scan, parameter_object=self._maps)
+            method.Update()
+            transform = method.GetCombinationTransform()
+            carried.append([list(transform.TransformPoint(point)) for point in points.tolist()])
+        return np.median(carried, axis=0)
