@@ -11,7 +11,7 @@ MAX_OFFSET = np.iinfo(np.int16).max
 # The columns of a described voxel: its place in the table, how far it is from the nearest border,
 # its (i, j, k), and its image's size.
 PLACE, _MARGIN, INDEX, SIZE = 0, 1, 2, 5
-_BLOCK = 64
+_BLOCK, _DESCENDING = 64, 8192
 
 Strides = tuple[int, int]
 Box = tuple[int, int, int, int, int, int]
@@ -181,25 +181,29 @@ def descend(
     thresholds: np.ndarray,
     links: np.ndarray,
 ) -> np.ndarray:
-    """Each voxel's leaf in a tree of `differences`.
-
-    Neighbours descend together, so that they share the cache and none waits for another's loads.
-    """
-    reached = np.empty(len(voxels), np.int32)
-    moving = np.empty(_BLOCK, np.uint64)
-    for start in range(0, len(voxels), _BLOCK):
-        count = min(_BLOCK, len(voxels) - start)
-        for slot in range(count):
-            moving[slot], reached[start + slot] = start + slot, links[0]
-        while count and links[0] >= 0:
-            left = 0
-            for slot in range(count):
-                n = moving[slot]
-                split = np.uint64(reached[n])
-                found = _pair_sums(sums, strides, _pair(pairs, split, strides), voxels, n)
-                above = _difference(*found) > thresholds[split]
-                reached[n] = link = links[2 * np.int64(split) + 1 + above]
-                moving[left] = n
-                left += link >= 0
-            count = left
-    return ~reached
+    """Each voxel's leaf in a tree of `differences`. Neighbours go together, to share the cache."""
+    leaves, order = np.empty(len(voxels), np.int32), np.arange(len(voxels), dtype=np.uint32)
+    aside = np.empty(_DESCENDING, np.uint32)
+    # Each task is a node, and the run of `order` that has reached it.
+    firsts = range(0, len(voxels), _DESCENDING)
+    tasks = [(0, first, min(first + _DESCENDING, len(voxels))) for first in firsts]
+    while tasks:
+        node, start, stop = tasks.pop()
+        link = links[node]
+        if link < 0:
+            for slot in range(start, stop):
+                leaves[order[slot]] = ~link
+        elif start < stop:
+            pair, threshold = _pair(pairs, link, strides), thresholds[link]
+            kept, moved = np.uint64(start), np.uint64(0)
+            for slot in range(np.uint64(start), np.uint64(stop)):
+                n = np.uint64(order[slot])
+                above = _difference(*_pair_sums(sums, strides, pair, voxels, n)) > threshold
+                order[kept] = aside[moved] = n
+                kept, moved = kept + np.uint64(not above), moved + np.uint64(above)
+            middle = int(np.int64(kept))
+            for slot in range(middle, stop):
+                order[slot] = aside[slot - middle]
+            tasks.append((2 * link + 1, start, middle))
+            tasks.append((2 * link + 2, middle, stop))
+    return leaves

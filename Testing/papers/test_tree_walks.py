@@ -9,7 +9,7 @@ from LandmarkFernsLib.learners.box_forest import BoxTree, Phase, box_tests
 from LandmarkFernsLib.learners.trees import Growth
 
 
-@pytest.mark.parametrize("shape", [(30, 41), (9, 12, 14)])
+@pytest.mark.parametrize("shape", [(90, 101), (9, 12, 14)])
 @pytest.mark.parametrize("depth", [0, 7])
 @pytest.mark.parametrize("share_wanted", [0, 0.1, 1])
 def test_a_box_tree_finds_every_wanted_leaf_and_no_other(shape, depth, share_wanted):
