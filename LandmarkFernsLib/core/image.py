@@ -44,7 +44,7 @@ class Image:
         """2 or 3."""
         return 2 if len(self.voxels) == 1 else 3
 
-    @property
+    @cached_property
     def size(self) -> np.ndarray:
         """Voxel counts along (i, j, k)."""
         return np.array(self.voxels.shape[::-1])

@@ -9,7 +9,7 @@ from .planes import FIRST_GRADIENT, SMOOTH_INTENSITY, oriented_planes, plane_cou
 
 # In pixels, by dimension: the farthest cell, the cells' spacing, and the rim that filters spoil.
 _CELLS = {2: (14, 4, 3), 3: (6, 3, 2)}
-_NEAR = 0.65
+_NEAR = 0.8
 
 
 @cache

@@ -70,71 +70,123 @@ def resample(level: Image, grid: Grid, axes: np.ndarray, centres: np.ndarray) ->
 
     Pixel p of patch n lies at `centres[n] + axes[n] @ p`.
     """
-    steps = level.lps_to_index[:3, :3] @ axes
-    corners = level.to_index(centres) - steps @ grid.half
     patches = np.empty((len(centres), grid.count), np.uint16)
-    placement = np.concatenate([steps, corners[..., np.newaxis]], axis=2, dtype=np.float32)
-    _resample(level.voxels.reshape(-1), level.size, np.nan_to_num(placement), grid.size, patches)
+    voxels = level.voxels.reshape(-1)
+    _resample(voxels, level.size, level.lps_to_index, axes, centres, grid.size, patches)
     return patches
 
 
 @kernel
 def _locate(
-    placement: np.ndarray,
+    line: np.ndarray,
     depth: int,
     xs: np.ndarray,
     ys: np.ndarray,
     length: int,
-    wholes: np.ndarray,
+    stride: int,
+    places: np.ndarray,
     fractions: np.ndarray,
 ) -> None:
     """Along one image axis, the voxel before each pixel of a slice and the 256ths past it."""
-    start = placement[3] + placement[2] * np.float32(depth)
-    along_x, along_y = placement[0], placement[1]
+    along_x, along_y, start = line[0], line[1], line[3] + line[2] * np.float32(depth)
     last, last_whole = np.float32(length - 1), np.int32(max(length - 2, 0))
     for n in range(len(xs)):
         position = start + along_x * xs[n] + along_y * ys[n]
-        position = position if position > 0 else np.float32(0)
+        position = position if position > 0 else np.float32(0)  # NaN too.
         position = min(last, position)
-        whole = np.int32(position)
-        whole = min(last_whole, whole)
-        wholes[n] = whole
+        whole = min(last_whole, np.int32(position))
+        places[n] += np.uint32(whole) * np.uint32(stride)
         fractions[n] = np.int32((position - np.float32(whole)) * np.float32(256) + np.float32(0.5))
 
 
 @kernel
-def _bilinear(voxels: np.ndarray, at: np.uint64, row: np.uint64, u: int, v: int) -> int:
+def _fetch(
+    voxels: np.ndarray, places: np.ndarray, row: int, near: np.ndarray, far: np.ndarray
+) -> None:
+    """Each voxel with its neighbour along the row, which is one load, and the same a row on."""
     one = np.uint64(1)
-    near = np.int64(voxels[at]) * (256 - u) + np.int64(voxels[at + one]) * u
-    far = np.int64(voxels[at + row]) * (256 - u) + np.int64(voxels[at + row + one]) * u
-    return int((near << 8) + (far - near) * v)
+    for n in range(len(places)):
+        at = np.uint64(places[n])
+        below = at + np.uint64(row)
+        near[n] = np.uint32(voxels[at]) | np.uint32(voxels[at + one]) << 16
+        far[n] = np.uint32(voxels[below]) | np.uint32(voxels[below + one]) << 16
+
+
+@kernel
+def _between(first: int | np.int32, second: int | np.int32, fraction: int) -> np.int32:
+    return np.int32(first + (np.int32(np.int32(second - first) * fraction) >> 8))
+
+
+@kernel
+def _bilinear(near: int, far: int, u: int, v: int) -> np.int32:
+    return _between(
+        _between(near & 0xFFFF, near >> 16 & 0xFFFF, u),
+        _between(far & 0xFFFF, far >> 16 & 0xFFFF, u),
+        v,
+    )
 
 
 @kernel
 def _resample(
-    voxels: np.ndarray, size: np.ndarray, placements: np.ndarray, grid: np.ndarray, out: np.ndarray
+    voxels: np.ndarray,
+    size: np.ndarray,
+    to_index: np.ndarray,
+    axes: np.ndarray,
+    centres: np.ndarray,
+    grid: np.ndarray,
+    out: np.ndarray,
 ) -> None:
-    area = grid[0] * grid[1]
+    """Only the loads cannot be vectorised, so they have a loop to themselves."""
+    area, strides = grid[0] * grid[1], (1, size[0], size[0] * size[1])
     xs, ys = np.empty(area, np.float32), np.empty(area, np.float32)
-    for n in range(area):
-        xs[n], ys[n] = n % grid[0], n // grid[0]
-    wholes, fractions = np.empty((3, area), np.int32), np.empty((3, area), np.int32)
-    i, j, k = wholes[0], wholes[1], wholes[2]
+    for y in range(grid[1]):
+        for x in range(grid[0]):
+            xs[y * grid[0] + x], ys[y * grid[0] + x] = x - grid[0] // 2, y - grid[1] // 2
+    places, lines = np.empty(area, np.uint32), np.empty((3, 4), np.float32)
+    fractions, pairs = np.empty((3, area), np.int32), np.empty((4, area), np.int32)
     u, v, w = fractions[0], fractions[1], fractions[2]
-    row, plane = np.uint64(size[0]), np.uint64(size[0] * size[1])
+    near, far, next_near, next_far = pairs[0], pairs[1], pairs[2], pairs[3]
     for patch in range(len(out)):
-        for z in range(grid[2]):
-            for axis in range(3):
-                _locate(
-                    placements[patch, axis], z, xs, ys, size[axis], wholes[axis], fractions[axis]
+        for axis in range(3):
+            a, b, c, shift = (
+                to_index[axis, 0],
+                to_index[axis, 1],
+                to_index[axis, 2],
+                to_index[axis, 3],
+            )
+            for along in range(3):
+                lines[axis, along] = (
+                    a * axes[patch, 0, along]
+                    + b * axes[patch, 1, along]
+                    + c * axes[patch, 2, along]
                 )
-            target = out[patch, z * area :]
+            lines[axis, 3] = (
+                a * centres[patch, 0] + b * centres[patch, 1] + c * centres[patch, 2] + shift
+            )
+        for z in range(grid[2]):
             for n in range(area):
-                at = np.uint64(i[n]) + np.uint64(j[n]) * row + np.uint64(k[n]) * plane
-                value = _bilinear(voxels, at, row, u[n], v[n])
-                if size[2] > 1:
-                    value += (_bilinear(voxels, at + plane, row, u[n], v[n]) - value) * w[n] >> 8
-                target[n] = value >> 16
+                places[n] = 0
+            for axis in range(3 if size[2] > 1 else 2):
+                _locate(
+                    lines[axis],
+                    z - grid[2] // 2,
+                    xs,
+                    ys,
+                    size[axis],
+                    strides[axis],
+                    places,
+                    fractions[axis],
+                )
+            _fetch(voxels, places, size[0], near, far)
+            target = out[patch, z * area :]
+            if size[2] == 1:
+                for n in range(area):
+                    target[n] = _bilinear(near[n], far[n], u[n], v[n])
+                continue
+            _fetch(voxels[strides[2] :], places, size[0], next_near, next_far)
+            for n in range(area):
+                this = _bilinear(near[n], far[n], u[n], v[n])
+                target[n] = _between(this, _bilinear(next_near[n], next_far[n], u[n], v[n]), w[n])
 
 
 def shade(patches: np.ndarray, grid: Grid, ramps: np.ndarray, curves: np.ndarray) -> None:

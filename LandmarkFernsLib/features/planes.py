@@ -17,14 +17,16 @@ ISOTROPIC_PLANES = 2
 
 # Contrast below this is noise, and is not amplified.
 _NOISE = np.float32(0.004 * WINDOW_WIDTH)
+_DIRECTION_LENGTH = 20
 
 
 @cache
 def _directions(dimension: int) -> np.ndarray:
-    if dimension == 3:
-        return np.concatenate([np.eye(3), -np.eye(3)]).astype(np.float32)
+    """Unit vectors in whole numbers, times `_DIRECTION_LENGTH`."""
     angles = np.arange(8) * np.pi / 4
-    return np.stack([np.cos(angles), np.sin(angles), 0 * angles], axis=1).astype(np.float32)
+    around = np.stack([np.cos(angles), np.sin(angles), 0 * angles], axis=1)
+    units = np.concatenate([np.eye(3), -np.eye(3)]) if dimension == 3 else around
+    return np.asarray(np.rint(_DIRECTION_LENGTH * units), np.int16)
 
 
 def plane_count(dimension: int) -> int:
@@ -40,16 +42,23 @@ def oriented_planes(patches: np.ndarray, grid: Grid) -> np.ndarray:
 
 
 def isotropic_planes(patch: np.ndarray, grid: Grid) -> np.ndarray:
-    """uint8[2, pixels] of smoothed intensity and edge strength, which no rotation changes."""
+    """uint8[2, pixels] of smoothed intensity and edge strength, which no rotation changes.
+
+    The patch is used up.
+    """
     planes = np.empty((ISOTROPIC_PLANES, grid.count), np.uint8)
     _isotropic_planes(patch, grid.strides[: grid.dimension], planes)
     return planes
 
 
 @kernel
-def _byte(value: np.float32) -> np.uint8:
-    value = value if value > 0 else np.float32(0)
-    return np.uint8(np.int32(value if value < 255 else np.float32(255)))
+def _clamp(value: np.float32, low: int, high: int) -> np.int32:
+    return min(max(np.int32(value), np.int32(low)), np.int32(high))
+
+
+@kernel
+def _byte(value: int | np.int16) -> np.int16:
+    return min(max(np.int16(value), np.int16(0)), np.int16(255))
 
 
 @kernel
@@ -57,7 +66,9 @@ def _binomial(source: np.ndarray, step: int, target: np.ndarray) -> None:
     count = len(source) - 2 * step
     middle, after, inner = source[step:], source[2 * step :], target[step:]
     for n in range(count):
-        inner[n] = (np.uint32(source[n]) + 2 * np.uint32(middle[n]) + np.uint32(after[n]) + 2) >> 2
+        # Two rounded means are two instructions, with no widening.
+        outer = np.uint16((np.int32(source[n]) + np.int32(after[n]) + 1) >> 1)
+        inner[n] = (np.int32(outer) + np.int32(middle[n]) + 1) >> 1
     source_end, target_end = source[count + step :], target[count + step :]
     for n in range(step):
         target[n] = source[n]
@@ -77,16 +88,17 @@ def _smooth(values: np.ndarray, strides: np.ndarray, spare: np.ndarray) -> None:
 def _gradients(
     patch: np.ndarray, strides: np.ndarray, gradients: np.ndarray, strength: np.ndarray
 ) -> np.float32:
-    """Central differences and their length; returns the mean length."""
+    """Central differences, halved, and their length; returns the mean length."""
     for axis in range(len(strides)):
         after, inner = patch[2 * strides[axis] :], gradients[axis, strides[axis] :]
         for n in range(len(after)):
-            inner[n] = np.float32(after[n]) - np.float32(patch[n])
+            inner[n] = (after[n] >> 1) - np.int64(patch[n] >> 1)
     x, y, z = gradients[0], gradients[1], gradients[2]
     total = np.float32(0)
     for n in range(len(patch)):
-        length = np.sqrt(x[n] * x[n] + y[n] * y[n] + z[n] * z[n]) * np.float32(0.5)
-        strength[n] = np.uint16(np.int32(length))
+        a, b, c = np.float32(x[n]), np.float32(y[n]), np.float32(z[n])
+        length = np.sqrt(a * a + b * b + c * c)
+        strength[n] = _clamp(length, 0, 65535)
         total += length
     return total / np.float32(len(patch))
 
@@ -101,7 +113,7 @@ def _standardise(patch: np.ndarray, target: np.ndarray) -> None:
         squares += (np.float32(patch[n]) - mean) * (np.float32(patch[n]) - mean)
     gain = np.float32(36) / (np.sqrt(squares / np.float32(len(patch))) + _NOISE)
     for n in range(len(patch)):
-        target[n] = _byte((np.float32(patch[n]) - mean) * gain + np.float32(112))
+        target[n] = _clamp((np.float32(patch[n]) - mean) * gain + np.float32(112), 0, 255)
 
 
 @kernel
@@ -109,7 +121,7 @@ def _oriented_planes(
     patches: np.ndarray, strides: np.ndarray, directions: np.ndarray, out: np.ndarray
 ) -> None:
     count, dimension = patches.shape[1], len(strides)
-    gradients, gain = np.zeros((3, count), np.float32), np.empty(count, np.float32)
+    gradients, gain = np.zeros((3, count), np.int16), np.empty(count, np.float32)
     strength, wide_spare = np.empty(count, np.uint16), np.empty(count, np.uint16)
     spare = np.empty(count, np.uint8)
     x, y, z = gradients[0], gradients[1], gradients[2]
@@ -124,34 +136,31 @@ def _oriented_planes(
         floor += np.float32(0.25) * _NOISE
         _smooth(strength, strides, wide_spare)
         for n in range(count):
-            gain[n] = np.float32(1) / (np.float32(strength[n]) + floor)
+            gain[n] = np.float32(128) / (np.float32(strength[n]) + floor)
         for axis in range(dimension):
             component, plane = gradients[axis], planes[FIRST_GRADIENT + axis]
             for n in range(count):
-                plane[n] = _byte(component[n] * gain[n] * np.float32(32) + np.float32(128))
+                component[n] = _clamp(np.float32(component[n]) * gain[n], -1000, 1000)
+            for n in range(count):
+                plane[n] = _byte((component[n] >> 1) + 128)
         for direction in range(len(directions)):
             plane = planes[FIRST_GRADIENT + dimension + direction]
             a, b, c = directions[direction, 0], directions[direction, 1], directions[direction, 2]
             for n in range(count):
-                plane[n] = _byte((a * x[n] + b * y[n] + c * z[n]) * gain[n] * np.float32(80))
+                plane[n] = _byte(np.int16(a * x[n] + b * y[n] + c * z[n]) >> 4)
             _smooth(plane, strides, spare)
 
 
 @kernel
 def _isotropic_planes(patch: np.ndarray, strides: np.ndarray, out: np.ndarray) -> None:
-    count = len(patch)
-    smooth, spare = np.empty(count, np.uint16), np.empty(count, np.uint16)
-    for n in range(count):
-        smooth[n] = patch[n]
+    smooth, spare = patch, np.empty(len(patch), np.uint16)
     for stride in strides:
         _binomial(smooth, stride, spare)
         smooth, spare = spare, smooth
-    _gradients(smooth, strides, np.zeros((3, count), np.float32), spare)
+    _gradients(smooth, strides, np.zeros((3, len(patch)), np.int16), spare)
     intensity, edges = out[0], out[1]
-    for n in range(count):
-        intensity[n] = _byte(
-            np.float32(smooth[n]) * np.float32(160 / WINDOW_WIDTH) - np.float32(64)
-        )
-        edges[n] = _byte(
-            np.sqrt(np.float32(spare[n]) * np.float32(1 / WINDOW_WIDTH)) * np.float32(400)
-        )
+    for n in range(len(patch)):
+        value = np.float32(smooth[n]) * np.float32(160 / WINDOW_WIDTH) - np.float32(64)
+        intensity[n] = _clamp(value, 0, 255)
+    for n in range(len(patch)):
+        edges[n] = _clamp(np.sqrt(np.float32(spare[n]) * np.float32(400**2 / WINDOW_WIDTH)), 0, 255)

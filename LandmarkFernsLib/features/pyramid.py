@@ -1,5 +1,6 @@
 """An image at several resolutions, on a common intensity scale."""
 
+import math
 import threading
 from dataclasses import dataclass
 
@@ -12,7 +13,9 @@ from ..kernels import kernel
 WINDOW_LOW, WINDOW_WIDTH = 8192.0, 16384.0
 """Where an image's ordinary intensities land among the levels' 16 bits; the rest is headroom."""
 
-_WINDOW_SAMPLES = 16_384
+# Steps of the golden ratio fall in step with no row or slice length.
+_WINDOW_SAMPLES = np.arange(8192) * 0.6180339887498949 % 1
+_MOST_VOXELS = 2**32  # `resample` counts a level's voxels in 32 bits.
 _NATIVE_TYPES = (np.uint8, np.int16, np.uint16, np.float32)
 _SLAB_VOXELS = 2**22
 # A level may be slightly coarser than asked: a little blur costs less than aliasing.
@@ -30,9 +33,8 @@ class Window:
     @staticmethod
     def of(voxels: np.ndarray) -> "Window":
         """Percentiles that ignore padding, NaN and a few metal-bright voxels."""
-        # Steps of the golden ratio fall in step with no row or slice length.
-        spread = np.arange(min(_WINDOW_SAMPLES, voxels.size)) * 0.6180339887498949 % 1
-        values = voxels.flat[(spread * voxels.size).astype(np.int64)].astype(np.float32)
+        places = (_WINDOW_SAMPLES[: voxels.size] * voxels.size).astype(np.int64)
+        values = voxels[np.unravel_index(places, voxels.shape)].astype(np.float32)
         values = np.sort(values[np.isfinite(values)])
         if not len(values):
             return Window(0.0, 0.0, 1.0)
@@ -59,23 +61,28 @@ class Pyramid:
         """The coarsest level with voxels of about this size or less; only finer axes are halved."""
         return self._level(self._factors(spacing))
 
-    def _factors(self, spacing: float) -> np.ndarray:
-        most = np.maximum(self.image.size // 2, 1)
-        return np.asarray(
-            2 ** np.log2(np.clip(_SLACK * spacing / self.image.spacing, 1, most)).astype(int)
-        )
+    def _factors(self, spacing: float) -> tuple[int, ...]:
+        axes = list(zip(self.image.voxels.shape[::-1], self.image.spacing.tolist(), strict=True))
+        factors = [
+            2 ** int(math.log2(max(1, min(_SLACK * spacing / voxel, size // 2))))
+            for size, voxel in axes
+        ]
+        if self.image.voxels.size > _MOST_VOXELS * math.prod(factors):
+            return self._factors(2 * spacing)
+        return tuple(factors)
 
-    def _level(self, factors: np.ndarray) -> Image:
-        key = tuple(factors.tolist())
+    def _level(self, factors: tuple[int, ...]) -> Image:
         with self._building:
-            if key not in self._levels:
-                self._levels[key] = self._build(factors)
-            return self._levels[key]
+            if factors not in self._levels:
+                self._levels[factors] = self._build(np.array(factors))
+            return self._levels[factors]
 
     def _build(self, factors: np.ndarray) -> Image:
         if (factors > self._base).any():
             finer = np.maximum(factors // 2, self._base)
-            return _reduce(self._level(finer), factors // finer, (-1.0, 0.0, 1.0, 0.0))
+            return _reduce(
+                self._level(tuple(finer.tolist())), factors // finer, (-1.0, 0.0, 1.0, 0.0)
+            )
         gain = WINDOW_WIDTH / (self.window.high - self.window.low)
         return _reduce(
             self.image, factors, (self.window.padding, self.window.low, gain, WINDOW_LOW)

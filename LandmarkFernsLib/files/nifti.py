@@ -60,7 +60,8 @@ def _read(stream: io.BufferedIOBase, size: Sequence[int]) -> np.ndarray | None:
     slope = slope if slope and math.isfinite(slope) else 1.0
     intercept = intercept if math.isfinite(intercept) else 0.0
     if (slope, intercept) != (1, 0):
-        voxels = voxels if voxels.dtype.kind == "f" else voxels.astype(np.float32)
-        voxels *= slope
-        voxels += intercept
+        real = voxels if voxels.dtype.kind == "f" else np.empty(voxels.shape, np.float32)
+        voxels = np.multiply(voxels, slope, out=real, dtype=real.dtype)
+        if intercept:
+            voxels += intercept
     return voxels

@@ -1,4 +1,4 @@
-"""The regression tree grower that every forest shares.
+"""A regression tree grower for any features.
 
 A tree grows a level at a time. The grower never sees an image: it asks for the responses of
 samples to tests, and a test is a row of numbers that only the features understand.

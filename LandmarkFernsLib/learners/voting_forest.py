@@ -6,7 +6,7 @@ given as flat offsets, so one forest serves any grid, and a rotated pool searche
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,35 +14,60 @@ import numpy as np
 
 from ..core.checks import require, require_array, require_range
 from ..kernels import kernel
-from .trees import Growth, TreeGrower, leaf_moments
+from .table_trees import BLOCK, FARTHEST_CHILD, grow_tree
+from .trees import Growth
 
-POOL_SIZE = 4096
+# A node is walked as one word: its test, its threshold plus 128, and the way to its first child.
+_TEST_BITS, _THRESHOLD_BITS = 10, 9
+_JUMP_SHIFT = _TEST_BITS + _THRESHOLD_BITS
+# No difference of two bytes exceeds it, so a leaf keeps its voters.
+_NEVER = 2**_THRESHOLD_BITS - 1
+
+POOL_SIZE = 2**_TEST_BITS
 MAX_DEPTH = 24
-_NEVER = 255  # No difference of two bytes exceeds it, so a leaf keeps its voters.
 
 
-@dataclass(frozen=True)
-class Voters:
-    """Training pixels.
+def empty_table(rows: int) -> np.ndarray:
+    """Room for the answers of some training pixels to every test of a pool."""
+    return np.empty((POOL_SIZE // BLOCK, rows, BLOCK), np.int8)
 
-    Attributes:
-        planes: The bytes of all patches, flat.
-        offsets: int32[views, pool, 2]; each view is one way of laying the tests on the planes.
-        places: Each pixel's index in `planes`.
-        views: Each pixel's view.
-        targets: [pixels, dimension] from each pixel to the landmark.
+
+def some_rows(mask: np.ndarray, count: int, random: np.random.Generator) -> np.ndarray:
+    """About this many of the rows that a mask allows, in order."""
+    rows = np.flatnonzero(mask)
+    return rows[random.random(len(rows), np.float32) < count / len(rows)]
+
+
+@kernel
+def tabulate(
+    planes: np.ndarray, offsets: np.ndarray, places: np.ndarray, table: np.ndarray, first_row: int
+) -> None:
+    """Fill in the answers of the pixels at `places[views, pixels]`, from this row on.
+
+    `planes` and `offsets` are given for each view or once for all, as in `VotingForest.vote`.
     """
+    differences = np.empty(POOL_SIZE, np.int16)
+    for view in range(len(places)):
+        plane, pool = planes[view % len(planes)], offsets[view % len(offsets)]
+        for pixel in range(places.shape[1]):
+            place, row = places[view, pixel], first_row + view * places.shape[1] + pixel
+            _ask(plane, pool.reshape(-1), place, differences)
+            for block in range(len(table)):
+                answers, source = table[block, row], differences[block * BLOCK :]
+                for lane in range(len(answers)):
+                    answers[lane] = min(max(source[lane], np.int16(-128)), np.int16(127))
 
-    planes: np.ndarray
-    offsets: np.ndarray
-    places: np.ndarray
-    views: np.ndarray
-    targets: np.ndarray
 
-    def respond(self, tests: np.ndarray, bounds: np.ndarray, samples: np.ndarray) -> np.ndarray:
-        """Answer the tree grower."""
-        tests = np.ascontiguousarray(tests[..., 0])
-        return _respond(self.planes, self.offsets, self.places, self.views, tests, bounds, samples)
+@kernel
+def _difference(plane: np.ndarray, pool: np.ndarray, place: int, test: np.uint64) -> int:
+    first, second = pool[test + test], pool[test + test + np.uint64(1)]
+    return np.int64(plane[np.uint64(place + first)]) - np.int64(plane[np.uint64(place + second)])  # type: ignore[return-value]
+
+
+@kernel
+def _ask(plane: np.ndarray, pool: np.ndarray, place: int, differences: np.ndarray) -> None:
+    for test in range(len(differences)):
+        differences[test] = _difference(plane, pool, place, np.uint64(test))
 
 
 @dataclass(frozen=True)
@@ -77,30 +102,34 @@ class VotingForest:
 
     @staticmethod
     def grow(
-        voters: Voters,
-        samples: np.ndarray,
+        table: np.ndarray,
+        targets: np.ndarray,
+        samples: Iterable[np.ndarray],
         depth: int,
         growth: Growth,
         reach: float,
         blur: float,
         random: np.random.Generator,
     ) -> VotingForest:
-        """One tree. Votes are at most `reach` long, and count half if they scatter by `blur`."""
-        grower = TreeGrower(voters.respond, voters.targets, random)
-        grower.add(samples)
-        grower.grow(lambda r, n: r.integers(POOL_SIZE, size=(n, 1), dtype=np.uint16), depth, growth)
-        tree, samples, leaf_numbers = grower.finish()
-        counts, means, variances = leaf_moments(
-            leaf_numbers, voters.targets[samples], tree.leaf_count
+        """A tree from each set of a table's rows, voting for `targets[rows, 3]`.
+
+        Votes are at most `reach` long, and count half if they scatter by `blur`.
+        """
+        unit = reach / 127
+        steps = np.clip(np.rint(targets / unit), -127, 127).astype(np.int8)
+        trees = [grow_tree(table, steps, rows, depth, growth, random) for rows in samples]
+        splits, tests, thresholds, moments = map(np.concatenate, zip(*trees, strict=True))
+        counts, means, squares, usual = (
+            moments[:, 0],
+            moments[:, 1:4],
+            moments[:, 4],
+            (blur / unit) ** 2,
         )
         # A few samples can agree by chance.
-        variances = (variances * counts + 4 * blur**2) / np.maximum(counts - 1, 1)
-        leaves = np.zeros((4, tree.leaf_count), np.int8)
-        leaves[: means.shape[1]] = np.clip(np.rint(means.T * 127 / reach), -127, 127)
-        leaves[3] = np.rint(127 * blur**2 / (blur**2 + variances))
-        sizes = np.array([len(tree.splits)], np.int32)
-        thresholds = tree.thresholds.astype(np.int8)
-        return VotingForest(sizes, tree.splits, tree.tests[:, 0], thresholds, leaves, reach / 127)
+        variances = (squares + 4 * usual) / np.maximum(counts - 1, 1)
+        leaves = np.rint([*means.T, 127 * usual / (usual + variances)]).astype(np.int8)
+        sizes = np.array([len(tree.splits) for tree in trees], np.int32)
+        return VotingForest(sizes, splits, tests, thresholds, leaves, unit)
 
     @staticmethod
     def join(forests: Sequence[VotingForest]) -> VotingForest:
@@ -139,30 +168,6 @@ class VotingForest:
 
 
 @kernel
-def _respond(
-    planes: np.ndarray,
-    offsets: np.ndarray,
-    places: np.ndarray,
-    views: np.ndarray,
-    tests: np.ndarray,
-    bounds: np.ndarray,
-    samples: np.ndarray,
-) -> np.ndarray:
-    responses = np.empty((tests.shape[1], len(samples)), np.float32)
-    for node in range(len(tests)):
-        asked = tests[node]
-        for n in range(np.uint64(bounds[node]), np.uint64(bounds[node + 1])):
-            sample = np.uint64(samples[n])
-            place, view = places[sample], np.uint64(views[sample])
-            for candidate in range(len(asked)):
-                first = np.uint64(place + offsets[view, asked[candidate], 0])
-                second = np.uint64(place + offsets[view, asked[candidate], 1])
-                difference = np.float32(planes[first]) - np.float32(planes[second])
-                responses[candidate, n] = min(max(difference, np.float32(-128)), np.float32(127))
-    return responses
-
-
-@kernel
 def _link(
     sizes: np.ndarray,
     splits: np.ndarray,
@@ -170,12 +175,12 @@ def _link(
     thresholds: np.ndarray,
     leaves: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each node as (next node, test and threshold), each node's vote, and each (root, depth).
+    """Each node as a word, each node's vote, and each tree's root and depth.
 
     A leaf leads to itself. So does a node whose children would lie outside its tree, which makes
     any stored forest safe to walk.
     """
-    nodes, node_votes = np.empty((len(splits), 2), np.uint32), np.zeros((len(splits), 4), np.int8)
+    nodes, node_votes = np.empty(len(splits), np.uint32), np.zeros((len(splits), 4), np.int8)
     roots = np.empty((len(sizes), 2), np.int64)
     root = split = leaf = 0
     for tree in range(len(sizes)):
@@ -183,11 +188,13 @@ def _link(
         for node in range(root, end):
             if node == level_end:
                 level_end, depth = child, depth + 1
-            nodes[node, 0], nodes[node, 1] = node, (_NEVER + 128) << 16
+            nodes[node] = _NEVER << _TEST_BITS
             if splits[node]:
-                if child + 1 < end:
-                    nodes[node, 0] = child
-                    nodes[node, 1] = (np.int64(thresholds[split]) + 128) << 16 | tests[split]
+                if child + 1 < end and 0 < child - node <= FARTHEST_CHILD:
+                    threshold = np.int64(thresholds[split]) + 128
+                    nodes[node] = (
+                        (child - node) << _JUMP_SHIFT | threshold << _TEST_BITS | tests[split]
+                    )
                 child, split = child + 2, split + 1
             else:
                 for field in range(4):
@@ -195,7 +202,24 @@ def _link(
                 leaf += 1
         roots[tree, 0], roots[tree, 1] = root, min(depth, MAX_DEPTH)
         root = end
-    return nodes, node_votes, roots
+    return nodes, node_votes.reshape(-1).view(np.int32), roots
+
+
+@kernel
+def _walk(
+    nodes: np.ndarray,
+    plane: np.ndarray,
+    pool: np.ndarray,
+    places: np.ndarray,
+    at: np.ndarray,
+    depth: int,
+) -> None:
+    """All voters take one step together: there is no branch, and their loads overlap."""
+    for _ in range(depth):
+        for n in range(len(at)):
+            node = np.int64(nodes[at[n]])
+            answer = _difference(plane, pool, places[n], np.uint64(node & POOL_SIZE - 1))
+            at[n] += (node >> _JUMP_SHIFT) + (answer + 128 > node >> _TEST_BITS & _NEVER)
 
 
 @kernel
@@ -212,31 +236,25 @@ def _vote(
     out: np.ndarray,
 ) -> None:
     count = len(places)
-    at = np.empty(count, np.uint32)
-    steps = np.empty((4, count), np.float32)
-    dx, dy, dz, weights = steps[0], steps[1], steps[2], steps[3]
+    at, cast = np.empty(count, np.uint32), np.empty(count, np.int32)
     for cloud in range(len(trees)):
-        plane, pool = planes[cloud % len(planes)], offsets[cloud % len(offsets)]
+        plane, pool = planes[cloud % len(planes)], offsets[cloud % len(offsets)].reshape(-1)
         turn = turns[cloud % len(turns)]
         for number in range(trees.shape[1]):
+            root, depth = roots[trees[cloud, number], 0], roots[trees[cloud, number], 1]
             for n in range(count):
-                at[n] = roots[trees[cloud, number], 0]
-            # All voters take one step together: no branch, and their loads overlap.
-            for _ in range(roots[trees[cloud, number], 1]):
-                for n in range(count):
-                    node = at[n]
-                    test = np.uint16(nodes[node, 1])
-                    first = np.int64(plane[np.uint64(places[n] + pool[test, 0])])
-                    second = np.int64(plane[np.uint64(places[n] + pool[test, 1])])
-                    at[n] = nodes[node, 0] + (first - second + 128 > nodes[node, 1] >> 16)
+                at[n] = root
+            _walk(nodes, plane, pool, places, at, depth)
             for n in range(count):
-                for field in range(4):
-                    steps[field, n] = node_votes[at[n], field]
+                cast[n] = node_votes[at[n]]
             for axis in range(3):
                 target, start = out[cloud, axis, number * count :], pixels[axis]
                 a, b, c = turn[axis, 0], turn[axis, 1], turn[axis, 2]
                 for n in range(count):
-                    target[n] = start[n] + a * dx[n] + b * dy[n] + c * dz[n]
+                    dx, dy, dz = np.int8(cast[n]), np.int8(cast[n] >> 8), np.int8(cast[n] >> 16)
+                    target[n] = (
+                        start[n] + a * np.float32(dx) + b * np.float32(dy) + c * np.float32(dz)
+                    )
             target, share = out[cloud, 3, number * count :], np.float32(1 / (127 * out.shape[2]))
             for n in range(count):
-                target[n] = weights[n] * share
+                target[n] = np.float32(np.int8(cast[n] >> 24)) * share

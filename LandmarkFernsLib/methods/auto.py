@@ -14,6 +14,9 @@ from .calibration import HeldOut
 from .suspects import find_suspects
 from .trained import Trained
 
+# From this severity on a suspect is no error of the model's, so it must not widen the radii.
+_SURE_MISTAKE = 8.0
+
 
 def train(training: TrainingSet) -> Trained:
     """Learn the stages, then measure them on the cases that each fold left out."""
@@ -30,8 +33,7 @@ def train(training: TrainingSet) -> Trained:
             findings = [suspect.finding for suspect in suspects]
             usable = held_out.independent.copy()
             for suspect in suspects:
-                # A gross slip is no error of the model's, but a doubtful one may be.
-                usable[suspect.case, suspect.landmarks] &= suspect.severity < 8
+                usable[suspect.case, suspect.landmarks] &= suspect.severity < _SURE_MISTAKE
             radii = held_out.fit_radii(usable, alignment.folds)
             expected_error = held_out.expected_error(usable) if radii else None
     confidence = Confidence(training.dimension, search.shape, radii)

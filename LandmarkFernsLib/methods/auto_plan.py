@@ -14,7 +14,8 @@ _COARSEST, _FINEST = {2: 24, 3: 14}, {2: 130, 3: 110}
 # Patches finer than the voxels still help: votes and look-ups fall on whole pixels.
 _FINEST_VOXELS = 0.7
 _STEP_RATIO = 2.5
-_PATCHES, _DESCRIPTORS = {2: 450, 3: 160}, {2: 750, 3: 500}
+_JUDGED_PER_CASE = 32
+_PATCHES, _DESCRIPTORS = {2: 450, 3: 160}, {2: 1500, 3: 1200}
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class Plan:
 
     Attributes:
         steps: The pixel size of each pass, coarsest first.
+        expert_steps: That of each regression in the last step.
         patches: For each landmark and pass.
         samples: Pixels for each tree.
         descriptors: For each landmark's ridge regression.
@@ -30,6 +32,7 @@ class Plan:
     """
 
     steps: tuple[float, ...]
+    expert_steps: tuple[float, ...]
     patches: int
     trees: int
     samples: int
@@ -49,15 +52,28 @@ class Plan:
         passes = 1 + int(np.ceil(np.log(coarsest / finest) / np.log(_STEP_RATIO)))
         steps = tuple(np.geomspace(coarsest, finest, passes).tolist())
         patches, descriptors = _PATCHES[dimension], _DESCRIPTORS[dimension]
+        # Splits chosen too carefully on a few cases fit those cases alone.
+        judged = _JUDGED_PER_CASE * len(alignment.poses)
         if effort == "high":
-            return Plan(steps, 2 * patches, 12, 24_000, 16, Growth(64, 3, 256, 5), descriptors, 2)
+            return Plan(
+                steps,
+                tuple(finest * 2 ** (power / 2) for power in range(-4, 4)),
+                patches=2 * patches,
+                trees=12,
+                samples=24_000,
+                depth=16,
+                growth=Growth(128, 2, min(judged, 256), 5),
+                descriptors=3 * descriptors // 2,
+                views=2,
+            )
         return Plan(
             steps,
-            patches,
-            8,
-            12_000,
-            14,
-            Growth(32, 2, 128, 5),
-            descriptors,
-            0,
+            (finest / 2, finest, 2 * finest),
+            patches=patches,
+            trees=8,
+            samples=12_000,
+            depth=14,
+            growth=Growth(64, 2, min(judged, 128), 5),
+            descriptors=descriptors,
+            views=0,
         )

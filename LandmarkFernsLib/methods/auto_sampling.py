@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -12,7 +13,6 @@ from ..features.descriptors import describe, descriptor_grid
 from ..features.patches import Grid, resample, shade
 from ..stages.alignment import Alignment
 from ..stages.local_voter import batches, patch_grid
-from ..stages.refinement import EXPERTS, SCALES
 from ..stages.scan import Scan
 from ..stages.training import TrainingSet
 
@@ -82,25 +82,25 @@ class Sampler:
         shifts = examples.truths[chosen] = self._flatten(
             random.uniform(-0.5, 0.5, (len(chosen[0]), 3))
         )
-        views = self._views(chosen[0], shifts * step, _JITTER if number else _ROUGH_JITTER, random)
+        # Few cases show little of how anatomy varies, so they are bent more.
+        jitter = np.array(_JITTER if number else _ROUGH_JITTER) * (
+            1 + 0.7 / len(self.training.cases)
+        )
+        views = self._views(chosen[0], shifts * step, jitter, random)
         examples.values[chosen] = self._patches(views, patch_grid(self.training.dimension), step)
 
     def draw_descriptors(self, examples: Examples, step: float, expert: int) -> None:
         """Descriptors of places a little off each landmark."""
         random = self.training.random("descriptors", self.landmarks.start, self.case, expert)
         chosen = np.nonzero(examples.cases == self.case)
-        dimension, scales = self.training.dimension, SCALES[EXPERTS[expert]]
-        spread, grid = _LINEAR_RANGE[dimension] * scales[0], descriptor_grid(dimension)
+        dimension, grid = self.training.dimension, descriptor_grid(self.training.dimension)
         shifts = examples.truths[chosen] = self._flatten(
-            random.normal(0, spread, (len(chosen[0]), 3))
+            random.normal(0, _LINEAR_RANGE[dimension], (len(chosen[0]), 3))
         )
         views = self._views(chosen[0], shifts * step, _JITTER, random)
         for run in batches(len(shifts), grid):
-            some = _Views(*(values[run] for values in views))
-            parts = [
-                describe(self._patches(some, grid, step * scale), dimension) for scale in scales
-            ]
-            examples.values[chosen[0][run], chosen[1][run]] = np.concatenate(parts, axis=1)
+            patches = self._patches(_Views(*(values[run] for values in views)), grid, step)
+            examples.values[chosen[0][run], chosen[1][run]] = describe(patches, dimension)
 
     def _flatten(self, vectors: np.ndarray) -> np.ndarray:
         vectors[:, self.training.dimension :] = 0
@@ -110,7 +110,7 @@ class Sampler:
         self,
         rows: np.ndarray,
         shifts: np.ndarray,
-        jitter: tuple[float, float, float],
+        jitter: Iterable[float],
         random: np.random.Generator,
     ) -> _Views:
         distortions = random_distortions(random, len(rows), self.training.dimension, *jitter)

@@ -13,10 +13,11 @@ from ..stages.base import Estimate
 from ..stages.confidence import RadiusModel, Signs, urgency
 from ..stages.local_passes import LocalPasses
 from ..stages.pose_search import PoseSearch
-from ..stages.refinement import USUAL_SHARES, Advice, Refinement
+from ..stages.refinement import Advice, Refinement
 from ..stages.scan import Scan
 from ..stages.shape_model import ShapeModel
 from ..stages.training import TrainingSet
+from .blending import fitted_shares
 
 COVERAGE, _FEW_SCANS_MARGIN = 0.9, 0.25
 _GROSS = 8.0  # times a landmark's median error
@@ -24,8 +25,6 @@ _REVIEWED_SHARE, _STRANGE_SHARE = 0.17, 0.01
 _FEWEST_CASES, _FEWEST_POINTS = FOLDS, 20
 # A landmark's own level of error is believed as if it had this many more cases like the average.
 _PRIOR_CASES = 2.0
-# The usual blend of experts counts as much as this many held-out points.
-_PRIOR_POINTS = 5.0
 
 
 @dataclass(frozen=True)
@@ -74,10 +73,16 @@ class HeldOut:
         poses = np.array([estimate.pose for estimate, _, _ in voted])
         misses = training.points - [estimate.points for estimate, _, _ in voted]
         steps = np.array([advice.steps for _, advice, _ in voted])
-        refinement = replace(
-            refinement, shares=_blend(steps, misses @ np.linalg.inv(poses[:, :3, :3]).mT)
+        misses = (misses @ np.linalg.inv(poses[:, :3, :3]).mT)[..., : training.dimension]
+        # The blend is learned too, so each fold is measured with that of the others.
+        *blends, refinement = (
+            replace(refinement, shares=fitted_shares(steps[kept], misses[kept]))
+            for kept in (alignment.folds != fold for fold in range(FOLDS + 1))
         )
-        estimates = [refinement.follow(advice, estimate) for estimate, advice, _ in voted]
+        estimates = [
+            blends[fold].follow(advice, estimate)
+            for (estimate, advice, _), fold in zip(voted, alignment.folds, strict=True)
+        ]
         signs = [
             Signs.of(outline, estimate, shapes[fold])
             for estimate, (_, _, outline), fold in zip(
@@ -148,20 +153,6 @@ class HeldOut:
             usual_radius,
             usual_novelty + max(strange, 0.15),
         )
-
-
-def _blend(steps: np.ndarray, misses: np.ndarray) -> np.ndarray:
-    """The shares of the experts' steps that leave the least mean distance, by reweighting."""
-    placed = np.isfinite(misses[..., 0])
-    steps, misses, shares = steps[placed], misses[placed], USUAL_SHARES
-    for _ in range(10):
-        distances = np.linalg.norm(misses - shares @ steps, axis=1)
-        trust = 1 / (distances + 0.1 * np.median(distances) + 1e-12)
-        moments = np.einsum("n,nai,nbi->ab", trust, steps, steps)
-        prior = _PRIOR_POINTS * np.trace(moments) / steps[..., 0].size + 1e-12
-        pulls = np.einsum("n,nai,ni->a", trust, steps, misses) + prior * USUAL_SHARES
-        shares = np.linalg.solve(moments + prior * np.eye(len(shares)), pulls).clip(0, 2)
-    return shares
 
 
 def _regress(

@@ -19,13 +19,16 @@ from .registry import STAGES
 
 def pack(info: ModelInfo, stages: Sequence[Stage]) -> StoredModel:
     """The storable form of trained stages."""
+    # Stages share parts, such as the shape model; each array is stored once.
     arrays: list[np.ndarray] = []
+    numbers: dict[int, int] = {}
 
     def set_aside(value: Any) -> Any:
         if isinstance(value, np.generic):
             return value.item()
-        arrays.append(np.ascontiguousarray(value))
-        return {"array": len(arrays) - 1}
+        if numbers.setdefault(id(value), len(arrays)) == len(arrays):
+            arrays.append(np.ascontiguousarray(value))
+        return {"array": numbers[id(value)]}
 
     values = [
         {"kind": type(stage).__name__, "state": msgspec.to_builtins(stage, enc_hook=set_aside)}

@@ -57,7 +57,7 @@ class Signs:
             np.full(len(points), np.log(overall + 0.1)),
         ]
         expected = transform_points(estimate.pose, expected)
-        return Signs(np.array(cues).T, evidence, overall, novelties[:2].mean(axis=0), expected)
+        return Signs(np.array(cues).T, evidence, overall, novelties.mean(axis=0), expected)
 
 
 @dataclass(frozen=True)

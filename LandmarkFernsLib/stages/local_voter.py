@@ -14,7 +14,7 @@ from ..core.similarity import scale_of
 from ..features.patches import Grid, resample
 from ..features.planes import oriented_planes, plane_count
 from ..learners.trees import Growth
-from ..learners.voting_forest import POOL_SIZE, Voters, VotingForest
+from ..learners.voting_forest import POOL_SIZE, VotingForest, empty_table, some_rows, tabulate
 from ..votes.modes import find_modes
 from .alignment import FOLDS, learning_mask
 from .scan import Scan
@@ -24,7 +24,7 @@ VOTER_RADIUS = {2: 9, 3: 4}
 LOOK_RADIUS = {2: 16, 3: 6}
 _BANDWIDTH = {2: 4.0, 3: 2.5}
 _LEAF_BLUR, _WELL_SEEN = 0.15, 0.6  # Of the voters' radius.
-_BATCH_PIXELS, _BATCH_PATCHES = 60_000, 10
+_BATCH_PIXELS = 80_000
 _DENSITY_PATCHES, _LEAST_DENSITY = 100, 1e-6
 # With no case to hold out: how dense votes are on a new scan, relative to a training scan.
 UNSEEN_SHARE = 0.35
@@ -163,7 +163,7 @@ def _peaks(
 
 def batches(count: int, grid: Grid) -> Sequence[slice]:
     """Runs of patches whose planes fit the processor's cache, of equal length for the threads."""
-    runs = -(-count // min(_BATCH_PIXELS // grid.count, _BATCH_PATCHES))
+    runs = -(-count // (_BATCH_PIXELS // grid.count))
     return [slice(run * count // runs, (run + 1) * count // runs) for run in range(runs)]
 
 
@@ -181,30 +181,30 @@ def learn_landmark(
 ) -> tuple[VotingForest, float]:
     """One landmark's trees and usual density, from patches in which it lies at `truths`."""
     grid, radius = patch_grid(dimension), VOTER_RADIUS[dimension]
-    planes = oriented_planes(patches, grid)
     ball, offsets = Grid.cube(radius, dimension).ball(), flat_offsets(tests, grid)
-    forests = []
-    for tree in range(trees):
-        chosen = np.sort(random.choice(np.flatnonzero(learning_mask(folds, tree % FOLDS)), samples))
-        pixels = ball[random.integers(len(ball), size=samples)]
-        places = chosen * planes[0].size + grid.flat(pixels)
-        targets = (truths[chosen] - pixels)[:, :dimension].astype(np.float32)
-        voters = Voters(planes.reshape(-1), offsets, places, np.zeros(samples, np.int32), targets)
-        forests.append(
-            VotingForest.grow(
-                voters,
-                np.arange(samples),
-                depth,
-                growth,
-                radius + 1.0,
-                _LEAF_BLUR * radius,
-                random,
-            )
-        )
-    forest = VotingForest.join(forests)
+    # The trees share a table of twice as many voters as each of them learns from.
+    each = min(2 * samples // len(patches), len(ball))
+    pixels = ball[np.sort(random.random((len(patches), len(ball))).argsort()[:, :each])]
+    table, places = empty_table(len(patches) * each), grid.flat(pixels)
+    for run in batches(len(patches), grid):
+        planes = oriented_planes(patches[run], grid)
+        tabulate(planes.reshape(len(planes), -1), offsets, places[run], table, run.start * each)
+    seen = (np.repeat(learning_mask(folds, tree % FOLDS), each) for tree in range(trees))
+    forest = VotingForest.grow(
+        table,
+        (truths[:, np.newaxis] - pixels).reshape(-1, 3),
+        (some_rows(mask, samples, random) for mask in seen),
+        depth,
+        growth,
+        radius + 1.0,
+        _LEAF_BLUR * radius,
+        random,
+    )
     tried = slice(_DENSITY_PATCHES)
     strangers = np.array([trees_for(fold % FOLDS, trees) for fold in folds[tried].tolist()])
-    density = np.median(_peaks(forest, planes[tried], offsets, strangers, dimension, 1)[1])
+    density = np.median(
+        _peaks(forest, oriented_planes(patches[tried], grid), offsets, strangers, dimension, 1)[1]
+    )
     if folds.min() == folds.max():
         density *= UNSEEN_SHARE
     return forest, max(float(density), _LEAST_DENSITY)

@@ -11,10 +11,11 @@ import numpy as np
 from ..core.checks import require, require_array, require_length
 from ..core.geometry import transform_points
 from ..core.similarity import even_rotations, scale_of
+from ..features.overview import Overview
 from .alignment import MIRROR, fit_robustly
 from .base import Estimate
 from .evidence import MOST_EVIDENCE, scan_evidence, with_global_evidence
-from .global_voter import MOST_PIXELS, QUICK_VOTES, THOROUGH_VOTES, GlobalVoter, Overview
+from .global_voter import MOST_PIXELS, QUICK_VOTES, THOROUGH_VOTES, GlobalVoter, overview_of
 from .local_voter import LocalVoter
 from .scan import Scan
 from .shape_model import ShapeModel
@@ -138,7 +139,7 @@ class PoseSearch:
         step = self.global_voter.step * sweep.scale
         while Overview.inner_grid(scan.image, step).count > MOST_PIXELS:
             step *= 1.26
-        overview = scan.derived(("overview", step), lambda: Overview.of(scan.pyramid, step))
+        overview = overview_of(scan, step)
         frames = sweep.frames * (step / self.global_voter.step)
         votes = THOROUGH_VOTES if len(frames) < 30 else QUICK_VOTES
         centres, overall = self.global_voter.centres(overview, frames, votes, fold, scan.threads)

@@ -15,38 +15,50 @@ from .base import Estimate
 from .local_voter import batches
 from .scan import Scan
 
-SCALES: tuple[float, ...] = (0.5, 1.0, 2.0)
-"""The descriptors' pixel sizes, in steps of the finest pass."""
-
-EXPERTS: tuple[slice[int, int, None], ...] = (slice(0, 2), slice(1, 3), slice(2, 3))
-"""The scales that each regression reads. Which of them helps most depends on the anatomy."""
-
-USUAL_SHARES = np.array([0.4, 0.3, 0.15])
+_MOST_EXPERTS = 16
 
 
 @dataclass(frozen=True)
 class Expert:
-    """For each landmark, a ridge regression from descriptors to the landmark.
+    """For each landmark, a ridge regression from the descriptor at one scale to the landmark.
 
     Attributes:
+        step: The descriptor's pixel size in the mean shape's frame.
         templates: (landmarks, values), the mean training descriptors.
-        weights: (fits, landmarks, values, 3): a fit for each fold while training, then their mean.
+        weights: (fits, landmarks, dimension, values), giving pixels: a fit for each fold while
+            training, then their mean.
     """
 
+    step: float
     templates: np.ndarray
     weights: np.ndarray
 
     def __post_init__(self) -> None:
+        require_length(self.step)
         require_array(self.templates, np.float32, None, None)
-        require_array(self.weights, np.float32, None, *self.templates.shape, 3)
+        landmarks, values = self.templates.shape
+        require_array(self.weights, np.float32, None, landmarks, None, values)
         require_range(self.templates, 0, 16)
         require_range(self.weights, -1e3, 1e3)
         require(len(self.weights), "weights are missing")
 
+    def advise(self, scan: Scan, estimate: Estimate) -> tuple[np.ndarray, np.ndarray]:
+        """The step to each landmark in the mean's frame, and how unlike its template it looks."""
+        dimension, centres = self.weights.shape[2], estimate.points
+        axes = np.tile(estimate.pose[:3, :3] * self.step, (len(centres), 1, 1))
+        grid, level = descriptor_grid(dimension), scan.pyramid.level(float(scale_of(axes[0])))
+        seen = [
+            describe(resample(level, grid, axes[run], centres[run]), dimension)
+            for run in batches(len(centres), grid)
+        ]
+        difference = weighted(np.concatenate(seen), dimension) - self.templates
+        steps = np.einsum("ldv,lv->ld", self.weights[estimate.fold or 0], difference)
+        return steps * self.step, np.sqrt(np.einsum("lv,lv->l", difference, difference))
+
 
 @dataclass(frozen=True)
 class Advice:
-    """The experts' steps [landmarks, experts, 3] in the mean's frame, and how odd places look."""
+    """The experts' steps [landmarks, experts, dimension], and novelty [experts, landmarks]."""
 
     steps: np.ndarray
     novelty: np.ndarray
@@ -57,27 +69,27 @@ class Refinement:
     """Moves each point by a blend of the experts' steps.
 
     Attributes:
-        step: The finest pass's pixel size in the mean shape's frame.
-        shares: How much of each expert's step to take.
+        shares: (landmarks, experts, dimension, dimension), how much of each step to take. Which
+            scale helps most depends on the landmark, and on the direction.
     """
 
     dimension: int
-    step: float
     experts: list[Expert]
     shares: np.ndarray
 
     def __post_init__(self) -> None:
-        for expert, scales in zip(self.experts, EXPERTS, strict=True):
-            length = len(SCALES[scales]) * descriptor_length(self.dimension)
-            require(expert.templates.shape == (self.landmark_count, length), "experts differ")
-        require_array(self.shares, np.float64, len(EXPERTS))
-        require_range(self.shares, 0, 3)
-        require_length(self.step)
+        dimension = self.dimension
+        require(0 < len(self.experts) <= _MOST_EXPERTS, "experts are missing or too many")
+        require_array(self.shares, np.float64, None, len(self.experts), dimension, dimension)
+        require_range(self.shares, -3, 3)
+        shapes = {expert.weights.shape[1:] for expert in self.experts}
+        expected = self.landmark_count, dimension, descriptor_length(dimension)
+        require(shapes == {expected}, "experts differ")
 
     @property
     def landmark_count(self) -> int:
         """See `Stage`."""
-        return len(self.experts[0].templates)
+        return len(self.shares)
 
     def averaged(self) -> Refinement:
         """For new scans, where no fold is held out."""
@@ -90,32 +102,15 @@ class Refinement:
 
     def advise(self, scan: Scan, estimate: Estimate) -> Advice:
         """What each expert makes of the present points."""
-        axes, pyramid = estimate.pose[:3, :3] * self.step, scan.pyramid
-        grid = descriptor_grid(self.dimension)
-
-        def look(batch: slice) -> np.ndarray:
-            centres, parts = estimate.points[batch], []
-            for scale in SCALES:
-                level = pyramid.level(float(scale_of(axes)) * scale)
-                patches = resample(
-                    level, grid, np.tile(axes * scale, (len(centres), 1, 1)), centres
-                )
-                parts.append(describe(patches, self.dimension))
-            return np.stack(parts, axis=1)
-
-        runs = batches(self.landmark_count, grid)
-        seen = weighted(np.concatenate(list(ordered_map(look, runs, scan.threads))), self.dimension)
-        steps, novelty = [], []
-        for expert, scales in zip(self.experts, EXPERTS, strict=True):
-            difference = seen[:, scales].reshape(len(seen), -1) - expert.templates
-            steps.append(difference[:, np.newaxis] @ expert.weights[estimate.fold or 0])
-            novelty.append(np.linalg.norm(difference, axis=1))
-        return Advice(np.concatenate(steps, axis=1) * self.step, np.array(novelty))
+        advice = ordered_map(lambda e: e.advise(scan, estimate), self.experts, scan.threads)
+        steps, novelty = zip(*advice, strict=True)
+        return Advice(np.stack(steps, axis=1), np.array(novelty))
 
     def follow(self, advice: Advice, estimate: Estimate) -> Estimate:
         """Take the blended step."""
         moves = np.linalg.norm(advice.steps, axis=2).T
         cues = {f"move by expert {number}": move for number, move in enumerate(moves)}
         cues |= {f"novelty {number}": novelty for number, novelty in enumerate(advice.novelty)}
-        points = estimate.points + self.shares @ advice.steps @ estimate.pose[:3, :3].T
+        steps = np.einsum("leij,lej->li", self.shares, advice.steps)
+        points = estimate.points + steps @ estimate.pose[:3, : self.dimension].T
         return replace(estimate, points=points, cues={**estimate.cues, **cues})

@@ -54,8 +54,8 @@ class ShapeModel:
         gaps = np.linalg.norm(mean[:, np.newaxis] - mean, axis=2) / (_SMOOTH_RANGE * length)
         variances, fields = np.linalg.eigh(np.exp(-0.5 * gaps**2) + 1 + mean @ mean.T / length**2)
         smooth = (fields * np.sqrt(np.maximum(variances, 0)))[:, -_SMOOTH_MODES:]
-        # A lone case is itself off the true mean, and shows no spread to make up for that.
-        spread = _SMOOTH_SPREAD * (2 if len(departures) == 1 else 1)
+        # The mean of very few cases is itself off, and they show no spread to make up for that.
+        spread = _SMOOTH_SPREAD * (1 + 1 / len(departures) ** 2)
         unseen = np.kron(smooth * spread * length, np.eye(3)[:, :dimension])
         directions, spreads, _ = np.linalg.svd(np.hstack([seen, unseen]), full_matrices=False)
         modes = (directions * spreads)[:, :_RANK].reshape(len(mean), 3, -1)

@@ -8,11 +8,14 @@ from scipy.spatial.transform import Rotation
 from LandmarkFernsLib import Image
 from LandmarkFernsLib.core import similarity
 from LandmarkFernsLib.features import planes
+from LandmarkFernsLib.features.overview import Overview
 from LandmarkFernsLib.features.patches import Grid, resample, shade
 from LandmarkFernsLib.features.pyramid import WINDOW_LOW, WINDOW_WIDTH, Pyramid
 from LandmarkFernsLib.learners.ridge import cross_fitted_ridge
+from LandmarkFernsLib.learners.table_trees import BLOCK, grow_tree
 from LandmarkFernsLib.learners.trees import Growth, TreeGrower
-from LandmarkFernsLib.learners.voting_forest import POOL_SIZE, Voters, VotingForest
+from LandmarkFernsLib.learners.voting_forest import POOL_SIZE, VotingForest, empty_table, tabulate
+from LandmarkFernsLib.methods.blending import fitted_shares
 from LandmarkFernsLib.votes.modes import find_modes
 
 seeds = pytest.mark.parametrize("seed", range(4))
@@ -99,14 +102,54 @@ def test_a_tree_finds_the_one_split_that_explains_its_targets():
 
 
 @seeds
+def test_a_table_tree_takes_the_best_split_and_sums_up_its_leaves(seed):
+    random = np.random.default_rng(seed)
+    table = random.integers(2, size=(1, 200, BLOCK), dtype=np.int8)
+    targets = random.integers(-127, 128, (200, 3), dtype=np.int8)
+    rows = np.arange(0, 200, 2)
+    tree = grow_tree(table, targets, rows, 1, Growth(BLOCK, 30, 100, 5), random)
+
+    def leaves(test):
+        sides = (targets[rows][table[0, rows, test] == side] for side in (0, 1))
+        return np.array([(len(t), *t.mean(axis=0), len(t) * t.var(axis=0).sum()) for t in sides])
+
+    best = min(range(BLOCK), key=lambda test: leaves(test)[:, 4].sum())
+    assert (tree.tests.tolist(), tree.thresholds.tolist()) == ([best], [0])
+    np.testing.assert_allclose(tree.moments, leaves(best), rtol=1e-4)
+
+
+@seeds
+def test_an_overviews_voters_are_drawn_by_the_cube_of_edge_strength(seed):
+    random = np.random.default_rng(seed)
+    image = Image(random.integers(99, size=(9, 12, 15), dtype=np.uint8), np.eye(4))
+    overview, shares = Overview.of(Pyramid(image), 1.0, 3), random.random(500)
+    sums = np.cumsum(overview.edges.astype(int) ** 3)
+    expected = np.searchsorted(sums, shares * sums[-1], "right")
+    assert overview.inner.flat(overview.voters(shares)).tolist() == expected.tolist()
+
+
+def test_each_landmark_follows_the_expert_that_is_right_in_each_direction():
+    random = np.random.default_rng(0)
+    steps = random.normal(size=(3000, 2, 2, 2))
+    truth = np.array([[[1, 0], [0, 1]], [[0, 0], [0.5, 0.5]]])  # [landmark, expert, axis]
+    misses = (steps * truth).sum(axis=2) + random.normal(size=(3000, 2, 2)) * (0.1, 1)
+    misses[::3, 0] = np.nan
+    expected = truth[..., np.newaxis] * np.eye(2)
+    np.testing.assert_allclose(fitted_shares(steps, misses), expected, atol=0.15)
+
+
+@seeds
 def test_votes_are_those_of_walking_each_tree_by_hand(seed):
     random = np.random.default_rng(seed)
     plane = random.integers(256, size=900, dtype=np.uint8)
     offsets = random.integers(-50, 50, (1, POOL_SIZE, 2), dtype=np.int32)
     places, targets = np.arange(50, 850), random.normal(size=(800, 3)).astype(np.float32)
-    voters = Voters(plane, offsets, places, np.zeros(800, np.int32), targets)
+    table = empty_table(800)
+    tabulate(plane[None], offsets, places[None], table, 0)
     trees = [
-        VotingForest.grow(voters, np.arange(800), 6, Growth(4, 2, 50, 5), 4.0, 1.0, random)
+        VotingForest.grow(
+            table, targets, [np.arange(800)], 6, Growth(64, 2, 50, 5), 4.0, 1.0, random
+        )
         for _ in range(2)
     ]
     pixels, turn = random.normal(size=(3, 800)).astype(np.float32), random.normal(size=(1, 3, 3))
@@ -114,9 +157,8 @@ def test_votes_are_those_of_walking_each_tree_by_hand(seed):
         plane[None], offsets, places, pixels, np.array([[1]]), turn
     )
     tree = trees[1]
-    asked = voters.respond(np.array([[[7]]], np.uint16), np.array([0, 800]), np.arange(800))[0]
-    first, second = plane[places + offsets[0, 7, :, np.newaxis]].astype(int)
-    assert asked.tolist() == np.clip(first - second, -128, 127).tolist()
+    first, second = plane[places + offsets[0, BLOCK + 7, :, np.newaxis]].astype(int)
+    assert table[1, :, 7].tolist() == np.clip(first - second, -128, 127).tolist()
     for voter in range(0, 800, 37):
         node = 0
         while tree.splits[node]:
@@ -143,12 +185,11 @@ def test_modes_come_in_order_of_weight_and_ignore_clutter(seed):
 def test_ridge_solves_the_normal_equations_of_each_fold():
     random = np.random.default_rng(0)
     features, targets = random.normal(size=(30, 50)).astype(np.float32), random.normal(size=(30, 3))
-    kept = np.arange(30) % 3 > 0
-    x = features[kept]
-    expected = np.linalg.solve(x.T @ x + 0.01 * (x**2).sum() * np.eye(50), x.T @ targets[kept])
-    np.testing.assert_allclose(
-        cross_fitted_ridge(features, targets, [kept], 0.01)[0], expected, atol=1e-4
-    )
+    folds = np.arange(30) % 3
+    x, y = features[folds != 1], targets[folds != 1]
+    expected = np.linalg.solve(x.T @ x + 0.01 * (x**2).sum() * np.eye(50), x.T @ y)
+    found = cross_fitted_ridge(features, targets, folds, 3, 0.01)[1]
+    np.testing.assert_allclose(found, expected.T, atol=1e-4)
 
 
 @seeds
