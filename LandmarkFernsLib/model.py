@@ -69,7 +69,7 @@ class Model:
         """Place the landmarks on a path, a SimpleITK image or an `Image`.
 
         Args:
-            tolerance: The largest radius that is still `ok`, in the image's LPS units.
+            tolerance: The largest radius that is still `ok`, in mm (in LPS units if uncalibrated).
             image_options: How to read a path.
         """
         options = PredictOptions(tolerance, threads)

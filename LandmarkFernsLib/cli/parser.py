@@ -49,7 +49,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "--tolerance": {
         "type": float,
         "metavar": "LENGTH",
-        "help": "the largest radius that is still ok, in the image's coordinates",
+        "help": "the largest radius that is still ok, in mm (if uncalibrated, image coordinates)",
     },
     "--format": {
         "choices": ("mrk.json", "fcsv", "tps"),

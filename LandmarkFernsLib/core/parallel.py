@@ -3,7 +3,7 @@
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from typing import TypeVar
@@ -17,9 +17,11 @@ _THREAD_NAME = "landmarkferns"
 
 
 def thread_count(threads: int | None) -> int:
-    """The number of threads to use; None means every core."""
+    """The number of threads to use; None means every core that the process may use."""
     if threads is None:
-        return os.cpu_count() or 1
+        # A cluster's job or a container may be allowed only some of the machine's cores.
+        allowed = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else ()
+        return len(allowed) or os.cpu_count() or 1
     if threads < 1:
         raise InputError(f"threads must be at least 1, not {threads}")
     return threads
@@ -36,7 +38,8 @@ def ordered_map(work: Callable[[T], R], items: Iterable[T], threads: int | None)
     Called from inside another map it runs serially: the outer one already fills the cores.
     """
     threads = thread_count(threads)
-    if threads == 1 or threading.current_thread().name.startswith(_THREAD_NAME):
+    alone = isinstance(items, Sized) and len(items) == 1
+    if alone or threads == 1 or threading.current_thread().name.startswith(_THREAD_NAME):
         yield from map(work, items)
         return
     pending: deque[Future[R]] = deque()

@@ -38,8 +38,9 @@ class Overview:
         rim = np.array(Grid.cube(rim_width, image.dimension).half)
         grid = Grid(tuple((inner.half + rim).tolist()))
         centre = image.to_lps((image.size - 1) / 2)
-        patch = resample(pyramid.level(step), grid, step * np.eye(3)[None], centre[None])[0]
-        planes = isotropic_planes(patch, grid)
+        patch = resample(pyramid.level(step), inner, step * np.eye(3)[None], centre[None])
+        patch = np.pad(patch.reshape(inner.size[::-1]), rim[::-1, np.newaxis], "edge")
+        planes = isotropic_planes(patch.reshape(-1), grid)
         inside = tuple(slice(r, size - r) for r, size in zip(rim, grid.size, strict=True))
         edges = np.ascontiguousarray(planes[1].reshape(grid.size[::-1])[inside[::-1]])
         edges = edges.reshape(-1, edges.shape[2])

@@ -105,36 +105,19 @@ class AutoLearner:
         self, landmarks: range, global_learner: GlobalLearner | None
     ) -> list[_Learned]:
         training, plan, dimension = self.training, self.plan, self.training.dimension
-        patches = [
-            Examples.planned(
-                training,
-                landmarks,
-                plan.patches,
-                patch_grid(dimension).count,
-                np.uint16,
-                f"pass {number}",
-            )
-            for number in range(len(plan.steps))
-        ]
+        sampler = Sampler(training, self.alignment, landmarks)
+        patches = [sampler.for_voters(plan.patches, step, n) for n, step in enumerate(plan.steps)]
         descriptors = [
-            Examples.planned(
-                training,
-                landmarks,
-                plan.descriptors,
-                descriptor_length(dimension),
-                np.uint8,
-                f"expert {number}",
-            )
-            for number in range(len(plan.expert_steps))
+            sampler.for_expert(plan.descriptors, step, n)
+            for n, step in enumerate(plan.expert_steps)
         ]
 
         def sample(case: int, scan: Scan) -> None:
             scan.require_detail(self.finest_spacing * float(scale_of(self.alignment.poses[case])))
-            sampler = Sampler(training, self.alignment, landmarks, case, scan)
-            for number, examples in enumerate(descriptors):
-                sampler.draw_descriptors(examples, plan.expert_steps[number], number)
-            for number in reversed(range(len(plan.steps))):
-                sampler.draw_patches(patches[number], plan.steps[number], number)
+            for examples in descriptors:
+                examples.keep_descriptors(case, scan)
+            for examples in reversed(patches):
+                examples.keep_patches(case, scan)
             if global_learner:
                 global_learner.look(case, scan)
 

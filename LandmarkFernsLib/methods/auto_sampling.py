@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
 from ..core.similarity import random_distortions, scale_of
-from ..features.descriptors import describe, descriptor_grid
+from ..features.descriptors import describe, descriptor_grid, descriptor_length
 from ..features.patches import Grid, resample, shade
 from ..stages.alignment import Alignment
 from ..stages.local_voter import batches, patch_grid
@@ -25,106 +24,103 @@ _BIAS, _GAMMA = 0.06, 0.4
 _LINEAR_RANGE = {2: 1.35, 3: 0.55}
 
 
-class _Views(NamedTuple):
-    """Where patches lie in a scan, and how they are shaded."""
+@dataclass(frozen=True)
+class Examples:
+    """Views of some landmarks, planned at once and filled in as the scans stream by.
 
-    frames: np.ndarray
+    Attributes:
+        cases: (landmarks, examples), the case that each is drawn from. The arrays below have these
+            two axes first.
+        truths: Where the landmark lies in the view, in pixels.
+        axes: A pixel's steps in the scan, which with `centres` place the view.
+        ramps: With `curves`, how it is shaded.
+        values: Its patch, or that patch's descriptor.
+        spacings: For each case, a pixel's size in its scan.
+    """
+
+    grid: Grid
+    cases: np.ndarray
+    truths: np.ndarray
+    axes: np.ndarray
     centres: np.ndarray
     ramps: np.ndarray
     curves: np.ndarray
-
-
-@dataclass(frozen=True)
-class Examples:
-    """Views of some landmarks, filled in as the scans stream by.
-
-    Attributes:
-        cases: (landmarks, examples), the case that each is drawn from.
-        values: (landmarks, examples, values), a patch or a descriptor.
-        truths: (landmarks, examples, 3), where the landmark lies in it, in pixels.
-    """
-
-    cases: np.ndarray
     values: np.ndarray
-    truths: np.ndarray
+    spacings: np.ndarray
 
-    @staticmethod
-    def planned(
-        training: TrainingSet, landmarks: range, count: int, length: int, dtype: type, purpose: str
-    ) -> Examples:
-        """Room for `count` examples of each landmark, dealt evenly to the cases that have it."""
-        placed = np.isfinite(training.points[..., 0])
-        cases = [
-            np.resize(
-                training.random(purpose, landmark).permutation(np.flatnonzero(placed[:, landmark])),
-                count,
-            )
-            for landmark in landmarks
-        ]
-        shape = (len(landmarks), count)
-        return Examples(np.array(cases), np.empty((*shape, length), dtype), np.empty((*shape, 3)))
+    def _patches_of(self, case: int, scan: Scan) -> Iterator[tuple[tuple, np.ndarray]]:
+        """The patches that are drawn from one scan, a few at a time, with their index."""
+        rows, columns = np.nonzero(self.cases == case)
+        level = scan.pyramid.level(float(self.spacings[case]))
+        for run in batches(len(rows), self.grid):
+            index = rows[run], columns[run]
+            patches = resample(level, self.grid, self.axes[index], self.centres[index])
+            shade(patches, self.grid, self.ramps[index], self.curves[index])
+            yield index, patches
+
+    def keep_patches(self, case: int, scan: Scan) -> None:
+        """Fill in one case's patches."""
+        for index, patches in self._patches_of(case, scan):
+            self.values[index] = patches
+
+    def keep_descriptors(self, case: int, scan: Scan) -> None:
+        """Fill in one case's descriptors."""
+        for index, patches in self._patches_of(case, scan):
+            self.values[index] = describe(patches, self.grid.dimension)
 
 
 @dataclass(frozen=True)
 class Sampler:
-    """Draws the examples of some landmarks from one scan."""
+    """Plans the examples of some landmarks."""
 
     training: TrainingSet
     alignment: Alignment
     landmarks: range
-    case: int
-    scan: Scan
 
-    def draw_patches(self, examples: Examples, step: float, number: int) -> None:
+    def for_voters(self, count: int, step: float, number: int) -> Examples:
         """Patches for the voters of one pass."""
-        random = self.training.random("patches", self.landmarks.start, self.case, number)
-        chosen = np.nonzero(examples.cases == self.case)
-        shifts = examples.truths[chosen] = self._flatten(
-            random.uniform(-0.5, 0.5, (len(chosen[0]), 3))
-        )
+        random = self.training.random("patches", self.landmarks.start, number)
+        grid, shape = patch_grid(self.training.dimension), (len(self.landmarks), count)
         # Few cases show little of how anatomy varies, so they are bent more.
-        jitter = np.array(_JITTER if number else _ROUGH_JITTER) * (
-            1 + 0.7 / len(self.training.cases)
-        )
-        views = self._views(chosen[0], shifts * step, jitter, random)
-        examples.values[chosen] = self._patches(views, patch_grid(self.training.dimension), step)
+        boldness = 1 + 0.7 / len(self.training.cases)
+        jitter = boldness * np.array(_JITTER if number else _ROUGH_JITTER)
+        truths = random.uniform(-0.5, 0.5, (*shape, 3))
+        values = np.empty((*shape, grid.count), np.uint16)
+        return self._plan(grid, step, truths, jitter, values, random)
 
-    def draw_descriptors(self, examples: Examples, step: float, expert: int) -> None:
+    def for_expert(self, count: int, step: float, number: int) -> Examples:
         """Descriptors of places a little off each landmark."""
-        random = self.training.random("descriptors", self.landmarks.start, self.case, expert)
-        chosen = np.nonzero(examples.cases == self.case)
-        dimension, grid = self.training.dimension, descriptor_grid(self.training.dimension)
-        shifts = examples.truths[chosen] = self._flatten(
-            random.normal(0, _LINEAR_RANGE[dimension], (len(chosen[0]), 3))
-        )
-        views = self._views(chosen[0], shifts * step, _JITTER, random)
-        for run in batches(len(shifts), grid):
-            patches = self._patches(_Views(*(values[run] for values in views)), grid, step)
-            examples.values[chosen[0][run], chosen[1][run]] = describe(patches, dimension)
+        random = self.training.random("descriptors", self.landmarks.start, number)
+        dimension, shape = self.training.dimension, (len(self.landmarks), count)
+        truths = random.normal(0, _LINEAR_RANGE[dimension], (*shape, 3))
+        values = np.empty((*shape, descriptor_length(dimension)), np.uint8)
+        return self._plan(descriptor_grid(dimension), step, truths, _JITTER, values, random)
 
-    def _flatten(self, vectors: np.ndarray) -> np.ndarray:
-        vectors[:, self.training.dimension :] = 0
-        return vectors
-
-    def _views(
+    def _plan(
         self,
-        rows: np.ndarray,
-        shifts: np.ndarray,
+        grid: Grid,
+        step: float,
+        truths: np.ndarray,
         jitter: Iterable[float],
+        values: np.ndarray,
         random: np.random.Generator,
-    ) -> _Views:
-        distortions = random_distortions(random, len(rows), self.training.dimension, *jitter)
-        frames = self.alignment.poses[self.case, :3, :3] @ distortions
-        points = self.training.points[self.case, self.landmarks.start + rows]
-        return _Views(
-            frames,
-            points - np.einsum("nij,nj->ni", frames, shifts),
-            random.normal(0, _BIAS / self.alignment.length, (len(rows), 3)),
-            np.exp(random.normal(0, _GAMMA, len(rows))),
+    ) -> Examples:
+        points, poses = self.training.points[:, self.landmarks], self.alignment.poses
+        # A landmark's examples are dealt evenly to the cases that have it.
+        having = (np.flatnonzero(placed) for placed in np.isfinite(points[..., 0]).T)
+        cases = np.array([np.resize(random.permutation(some), values.shape[1]) for some in having])
+        truths[..., grid.dimension :] = 0
+        distortions = random_distortions(random, cases.size, grid.dimension, *jitter)
+        axes = poses[cases, :3, :3] @ distortions.reshape(*cases.shape, 3, 3) * step
+        targets = points[cases, np.arange(len(cases))[:, np.newaxis]]
+        return Examples(
+            grid,
+            cases,
+            truths,
+            axes,
+            targets - np.einsum("lnij,lnj->lni", axes, truths),
+            random.normal(0, _BIAS * step / self.alignment.length, truths.shape),
+            np.exp(random.normal(0, _GAMMA, cases.shape)),
+            values,
+            step * scale_of(poses),
         )
-
-    def _patches(self, views: _Views, grid: Grid, step: float) -> np.ndarray:
-        level = self.scan.pyramid.level(step * float(scale_of(self.alignment.poses[self.case])))
-        patches = resample(level, grid, views.frames * step, views.centres)
-        shade(patches, grid, views.ramps * step, views.curves)
-        return patches

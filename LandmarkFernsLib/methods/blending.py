@@ -23,30 +23,33 @@ def fitted_shares(steps: np.ndarray, misses: np.ndarray) -> np.ndarray:
         steps: [cases, landmarks, experts, dimension].
         misses: [cases, landmarks, dimension], from each estimate to the annotation or NaN.
     """
-    placed, shares = np.isfinite(misses[..., 0]), usual_shares(*steps.shape)
-    common = _blend(
-        steps[placed], misses[placed], shares[0, :, 0, 0], _USUAL_CASES * steps.shape[1]
+    placed, usual = np.isfinite(misses[..., 0]), usual_shares(*steps.shape)[0, :, 0, 0]
+    common = _blend(steps[placed], misses[placed], usual, _USUAL_CASES * steps.shape[1])
+    errors = np.nan_to_num(misses - common @ steps)
+    axes = np.linalg.eigh(np.einsum("cli,clj->lij", errors, errors))[1]
+    along = _blend(
+        np.einsum("clei,lia->lace", steps, axes)[..., np.newaxis],
+        np.einsum("cli,lia->lac", misses, axes)[..., np.newaxis],
+        common,
+        _COMMON_CASES,
     )
-    for landmark in np.flatnonzero(placed.any(axis=0)):
-        own_steps, own_misses = (a[placed[:, landmark], landmark] for a in (steps, misses))
-        errors = own_misses - common @ own_steps
-        axes = np.linalg.eigh(errors.T @ errors)[1].T[..., np.newaxis]
-        along = _blend(own_steps @ axes[:, np.newaxis], own_misses @ axes, common, _COMMON_CASES)
-        shares[landmark] = np.einsum("ae,aij->eij", along, axes @ axes.mT)
-    return shares
+    return np.asarray(np.einsum("lae,lia,lja->leij", along, axes, axes))
 
 
 def _blend(steps: np.ndarray, misses: np.ndarray, prior: np.ndarray, worth: float) -> np.ndarray:
     """The shares of steps[..., n, experts, axes] that leave the least mean distance."""
-    shares = prior
+    placed, misses, shares = np.isfinite(misses[..., 0]), np.nan_to_num(misses), prior
+    count = np.maximum(placed.sum(axis=-1, keepdims=True), 1)
+    # One row for each axis of each point.
+    rows = np.moveaxis(steps, -2, -1).reshape(*placed.shape[:-1], -1, len(prior))
+    targets = misses.reshape(*rows.shape[:-1], 1)
     for _ in range(_ROUNDS):
-        errors = misses - np.einsum("...e,...nei->...ni", shares, steps)
-        distances = np.linalg.norm(errors, axis=-1)
-        trust = 1 / (distances + 0.1 * np.median(distances, axis=-1, keepdims=True) + 1e-12)
-        trusted = steps * trust[..., np.newaxis, np.newaxis]
-        moments = np.einsum("...nai,...nbi->...ab", trusted, steps)
-        hold = worth * np.einsum("...aa->...a", moments) / trust.shape[-1] + 1e-12
-        pulls = np.einsum("...nai,...ni->...a", trusted, misses) + hold * prior
-        system = moments + hold[..., np.newaxis] * np.eye(len(prior))
-        shares = np.linalg.solve(system, pulls[..., np.newaxis])[..., 0].clip(-1, 2)
+        errors = (targets - rows @ shares[..., np.newaxis]).reshape(misses.shape)
+        distances = np.linalg.norm(errors, axis=-1) * placed
+        trust = placed / (distances + 0.1 * distances.sum(axis=-1, keepdims=True) / count + 1e-12)
+        trusted = rows.mT * np.repeat(trust, misses.shape[-1], axis=-1)[..., np.newaxis, :]
+        moments = trusted @ rows
+        hold = (worth * np.einsum("...aa->...a", moments) / count + 1e-12)[..., np.newaxis]
+        pulls = trusted @ targets + hold * prior[:, np.newaxis]
+        shares = np.linalg.solve(moments + hold * np.eye(len(prior)), pulls)[..., 0].clip(-1, 2)
     return shares

@@ -106,7 +106,8 @@ def predict(
     for number, guess in enumerate(map(as_position, scan.to_lps(estimate.points))):
         status = estimate.status[number] if estimate.status else Status.REVIEW
         radius = None if estimate.radius is None else _known(estimate.radius[number])
-        if status is Status.OK and tolerance is not None and (radius or 0) > tolerance:
+        length = (radius or 0) * (scan.image.mm_per_unit or 1)
+        if status is Status.OK and tolerance is not None and length > tolerance:
             status = Status.REVIEW
         position = None if status is Status.NOT_FOUND else guess
         label, description = info.labels[number], info.descriptions[number]

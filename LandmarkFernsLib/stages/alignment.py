@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..core.geometry import make_affine
 from ..core.similarity import fit_similarity, nearest_rotation, scale_of
 from .training import TrainingSet
 
@@ -42,12 +43,16 @@ class Alignment:
         """Align the cases, which may be partial, mirrored, and of any size and orientation."""
         points, dimension = training.points, training.dimension
         placed = np.isfinite(points[..., 0])
+        patterns = np.unique(placed, axis=0, return_inverse=True)[1].ravel()
         fullest = int(placed.sum(axis=1).argmax())
         mean = points[fullest] - np.nanmean(points[fullest], axis=0)
         extent = float(training.extent[fullest])
         for _ in range(_ROUNDS):
             length = max(float(np.sqrt(np.nanmean((mean**2).sum(axis=1)))), extent / 8)
-            poses = np.array([_pose_of(case, mean, length, dimension) for case in points])
+            poses = np.empty((len(points), 4, 4))
+            for pattern in np.unique(patterns):
+                alike = patterns == pattern
+                poses[alike] = _poses_of(points[alike], mean, length, dimension)
             poses[:, :3, :3] = poses[:, :3, :3] @ np.linalg.inv(_usual_frame(poses, dimension))
             shapes = (points - poses[:, np.newaxis, :3, 3]) @ np.linalg.inv(poses[:, :3, :3]).mT
             with warnings.catch_warnings():
@@ -97,21 +102,21 @@ def fit_robustly(
     return poses, residuals
 
 
-def _pose_of(points: np.ndarray, mean: np.ndarray, length: float, dimension: int) -> np.ndarray:
-    shared = np.isfinite(points[:, 0] + mean[:, 0])
+def _poses_of(points: np.ndarray, mean: np.ndarray, length: float, dimension: int) -> np.ndarray:
+    """For cases that have the same landmarks placed."""
+    shared = np.isfinite(points[0, :, 0] + mean[:, 0])
     if not shared.any():
-        pose = np.eye(4)
-        pose[:3, 3] = np.nanmean(points, axis=0)
-        return pose
-    source, targets = mean[shared], points[shared]
+        return np.array([make_affine(np.eye(3), np.nanmean(case, axis=0)) for case in points])
+    source, targets = mean[shared], points[:, np.newaxis, shared]
     hold = pose_hold(source, length, dimension)
     priors = np.array([np.eye(3), MIRROR] if dimension == 2 and len(source) > 3 else [np.eye(3)])
     poses, residuals = fit_robustly(
         source, targets, np.ones(len(source)), priors, hold, length, dimension, rounds=5
     )
     # By every point: those near a line fit either way, so the few others must decide.
-    misfit = residuals.mean(axis=1) + 0.03 * length
-    return np.asarray(poses[-1] if 2 * misfit[-1] < misfit[0] else poses[0])
+    misfit = residuals.mean(axis=-1) + 0.03 * length
+    mirrored = 2 * misfit[:, -1] < misfit[:, 0]
+    return np.where(mirrored[:, np.newaxis, np.newaxis], poses[:, -1], poses[:, 0])
 
 
 def _usual_frame(poses: np.ndarray, dimension: int) -> np.ndarray:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -59,6 +60,10 @@ class LocalPasses:
         """See `Stage`."""
         return self.voters[0].dimension
 
+    @cached_property
+    def _bends(self) -> np.ndarray:
+        return random_distortions(np.random.default_rng(0), self.views, self.dimension, *_BEND)
+
     def apply(self, scan: Scan, estimate: Estimate) -> Estimate:
         """Gather the opinions, and average those that agree with the best."""
         everyone = np.ones(self.landmark_count, bool)
@@ -71,12 +76,11 @@ class LocalPasses:
         near = _STRAY * self.voters[0].reach * scale_of(pose)
         strays = np.linalg.norm(starts - first.points, axis=1) > near
         opinions = [first, self._descend(scan, frame, starts, strays, estimate.fold)]
-        bends = random_distortions(np.random.default_rng(0), self.views, self.dimension, *_BEND)
         opinions += [
             self._descend(
                 scan, frame @ bend, starts if view % 2 else estimate.points, everyone, estimate.fold
             )
-            for view, bend in enumerate(bends)
+            for view, bend in enumerate(self._bends)
         ]
         points, evidences, moves = map(np.array, zip(*opinions, strict=True))
         departures = transform_points(to_mean, points) - expected

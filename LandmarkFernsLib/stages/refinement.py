@@ -47,11 +47,12 @@ class Expert:
         dimension, centres = self.weights.shape[2], estimate.points
         axes = np.tile(estimate.pose[:3, :3] * self.step, (len(centres), 1, 1))
         grid, level = descriptor_grid(dimension), scan.pyramid.level(float(scale_of(axes[0])))
-        seen = [
-            describe(resample(level, grid, axes[run], centres[run]), dimension)
-            for run in batches(len(centres), grid)
-        ]
-        difference = weighted(np.concatenate(seen), dimension) - self.templates
+        seen = ordered_map(
+            lambda run: describe(resample(level, grid, axes[run], centres[run]), dimension),
+            batches(len(centres), grid),
+            scan.threads,
+        )
+        difference = weighted(np.concatenate(list(seen)), dimension) - self.templates
         steps = np.einsum("ldv,lv->ld", self.weights[estimate.fold or 0], difference)
         return steps * self.step, np.sqrt(np.einsum("lv,lv->l", difference, difference))
 
@@ -102,8 +103,7 @@ class Refinement:
 
     def advise(self, scan: Scan, estimate: Estimate) -> Advice:
         """What each expert makes of the present points."""
-        advice = ordered_map(lambda e: e.advise(scan, estimate), self.experts, scan.threads)
-        steps, novelty = zip(*advice, strict=True)
+        steps, novelty = zip(*(e.advise(scan, estimate) for e in self.experts), strict=True)
         return Advice(np.stack(steps, axis=1), np.array(novelty))
 
     def follow(self, advice: Advice, estimate: Estimate) -> Estimate:

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..core.checks import require, require_array, require_length, require_range
 from ..core.similarity import fit_similarity
+from ..learners.low_rank import left_out_residuals
 from .alignment import Alignment, pose_hold
 
 _RANK = 48
@@ -80,16 +81,8 @@ class ShapeModel:
     def expect(self, points: np.ndarray, trust: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each point's position and 3 x 3 precision as the other, trusted points imply them."""
         own = _OWN_SPREAD * self.length
-        modes, departures = self.modes.astype(float) / own, (points - self.mean) / own
-        flat = modes.reshape(-1, modes.shape[2])
-        trusted = flat.T * np.repeat(trust, 3)
-        covariance = np.linalg.inv(trusted @ flat + np.eye(flat.shape[1]))
-        fitted = modes @ (covariance @ (trusted @ departures.ravel()))
-        leverage = (flat @ covariance).reshape(modes.shape) @ modes.mT
-        without_itself = np.linalg.inv(np.eye(3) - trust[:, np.newaxis, np.newaxis] * leverage)
-        residuals = (without_itself @ (departures - fitted)[..., np.newaxis])[..., 0]
-        precisions = np.linalg.inv(leverage @ without_itself + np.eye(3)) / own**2
-        return points - residuals * own, precisions
+        residuals, precisions = left_out_residuals(self.modes, own, points - self.mean, trust)
+        return points - residuals, precisions
 
     def choose(self, peaks: np.ndarray, evidence: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """One of each landmark's peaks [landmarks, peaks, 3], judged jointly, and its evidence.

@@ -33,7 +33,7 @@ class PredictOptions:
     """How to predict.
 
     Attributes:
-        tolerance: The largest radius that is still `ok`, in the image's LPS units.
+        tolerance: The largest radius that is still `ok`, in mm (in LPS units if uncalibrated).
         scheduler: The address of a Dask scheduler to use instead of this machine's threads.
     """
 
