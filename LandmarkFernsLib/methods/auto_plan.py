@@ -14,7 +14,7 @@ _COARSEST, _FINEST = {2: 24, 3: 14}, {2: 130, 3: 110}
 # Patches finer than the voxels still help: votes and look-ups fall on whole pixels.
 _FINEST_VOXELS = 0.7
 _STEP_RATIO = 2.5
-_JUDGED_PER_CASE = 32
+_CANDIDATES, _JUDGED = {2: 192, 3: 64}, {2: 256, 3: 128}
 _PATCHES, _DESCRIPTORS = {2: 450, 3: 160}, {2: 1500, 3: 1200}
 
 
@@ -52,8 +52,7 @@ class Plan:
         passes = 1 + int(np.ceil(np.log(coarsest / finest) / np.log(_STEP_RATIO)))
         steps = tuple(np.geomspace(coarsest, finest, passes).tolist())
         patches, descriptors = _PATCHES[dimension], _DESCRIPTORS[dimension]
-        # Splits chosen too carefully on a few cases fit those cases alone.
-        judged = _JUDGED_PER_CASE * len(alignment.poses)
+        cases, candidates = len(alignment.poses), _CANDIDATES[dimension]
         if effort == "high":
             return Plan(
                 steps,
@@ -62,7 +61,7 @@ class Plan:
                 trees=12,
                 samples=24_000,
                 depth=16,
-                growth=Growth(128, 2, min(judged, 256), 5),
+                growth=_growth(cases, 2 * candidates, 256),
                 descriptors=3 * descriptors // 2,
                 views=2,
             )
@@ -73,7 +72,12 @@ class Plan:
             trees=8,
             samples=12_000,
             depth=14,
-            growth=Growth(64, 2, min(judged, 128), 5),
+            growth=_growth(cases, candidates, _JUDGED[dimension]),
             descriptors=descriptors,
             views=0,
         )
+
+
+def _growth(cases: int, candidates: int, judged: int) -> Growth:
+    """Splits chosen too carefully on a few cases fit those cases alone."""
+    return Growth(min(candidates, 16 * cases), 2, min(judged, 32 * cases), min_leaf=5)

@@ -46,11 +46,15 @@ def _dlib_error(peer):
     return np.linalg.norm(np.array(found) - [case.true_positions for case in cases], axis=2).mean()
 
 
-def _threads(model, folder, two_thread_training):
-    training = timed(lf.train, DATA / "ceph" / "train", threads=1)[1] / two_thread_training
-    scans = DATA / "ceph" / "test"
-    one, two = (timed(lf.predict, model, scans, folder / str(n), threads=n)[1] for n in (1, 2))
-    return training, one / two
+def _thread_row(name, model, folder, two_thread_training):
+    training = timed(lf.train, DATA / name / "train", threads=1)[1] / two_thread_training
+
+    def batch(threads):
+        output = tempfile.mkdtemp(dir=folder)
+        return timed(lf.predict, model, DATA / name / "test", output, threads=threads)[1]
+
+    one, two = np.median([[batch(1), batch(2)] for _ in range(3)], axis=0)
+    return f"`{name}`", *(f"{gain:.2f} ({verdict(gain >= 1.7)})" for gain in (training, one / two))
 
 
 def _first_run(folder):
@@ -110,7 +114,7 @@ def section(lab):
                 3,
             )
         )
-        training_gain, batch_gain = _threads(models["ceph"], folder, trainings["ceph"])
+        gains = [_thread_row(name, models[name], folder, trainings[name]) for name in CALIBRATED]
         loading = seconds(lf.load, folder / "mouse.lfm")
         scan = split("ceph")[1][0].image.path
         cold = min(measure(f"predict ceph.lfm {scan} -o cold{n}", folder)[0] for n in range(3))
@@ -119,17 +123,19 @@ def section(lab):
 ## Speed
 
 Through Python, from files, with compiled kernels, all in one run on {hardware()}. A prediction's
-time is the median of five calls, averaged over ten files. The
-[command line](command-line.md#time-and-memory) has its own table.
+time is the median of five calls, averaged over ten files.
 
 {table(("Work", "Ours", "Beside", "Ratio", "Target ratio"), rows)}
 
 - dlib's mean error on `ceph` is {_dlib_error(peer):.2f} mm. It is a shape predictor on the whole image at 800 rows,
   with cascade 15, depth 4, nu 0.1, oversampling 20, jitter 0.05, a pool of 500 and 20 test splits.
-- Two threads against one, on `ceph`: {training_gain:.2f} times in training ({verdict(training_gain >= 1.7)}) and {batch_gain:.2f} in a
-  batch ({verdict(batch_gain >= 1.7)}); the target is 1.7.
 - One `predict` of a `ceph` file from a cold process takes {cold:.2f} s (target 1.5, {verdict(cold <= 1.5)}). The first run
   ever also compiles for {compiling:.0f} s (target 30, {verdict(compiling < 30)}).
 - A model takes, for each landmark, {", ".join(sizes)}; the target is 0.5. The `mouse`
   model loads in {loading:.2f} s.
+
+Two threads against one, where the target is 1.7 times. The Python between the kernels runs on one
+thread at a time, which shows most where a scan takes least.
+
+{table(("Set", "Training", "A batch of the test folder"), gains)}
 """
