@@ -14,7 +14,7 @@ WINDOW_LOW, WINDOW_WIDTH = 8192.0, 16384.0
 """Where an image's ordinary intensities land among the levels' 16 bits; the rest is headroom."""
 
 # Steps of the golden ratio fall in step with no row or slice length.
-_WINDOW_SAMPLES = np.arange(8192) * 0.6180339887498949 % 1
+_WINDOW_SAMPLES = np.arange(16_384) * 0.6180339887498949 % 1
 _MOST_VOXELS = 2**32  # `resample` counts a level's voxels in 32 bits.
 _NATIVE_TYPES = (np.uint8, np.int16, np.uint16, np.float32)
 _SLAB_VOXELS = 2**22

@@ -24,7 +24,7 @@ VOTER_RADIUS = {2: 9, 3: 4}
 LOOK_RADIUS = {2: 16, 3: 6}
 _BANDWIDTH = {2: 4.0, 3: 2.5}
 _LEAF_BLUR, _WELL_SEEN = 0.15, 0.6  # Of the voters' radius.
-_BATCH_PIXELS = 80_000
+_BATCH_PIXELS = 56_000
 _DENSITY_PATCHES, _LEAST_DENSITY = 100, 1e-6
 # With no case to hold out: how dense votes are on a new scan, relative to a training scan.
 UNSEEN_SHARE = 0.35
@@ -162,8 +162,9 @@ def _peaks(
 
 
 def batches(count: int, grid: Grid) -> Sequence[slice]:
-    """Runs of patches whose planes fit the processor's cache, of equal length for the threads."""
+    """Runs of patches whose planes fit the processor's cache: one, or an even number of equals."""
     runs = -(-count // (_BATCH_PIXELS // grid.count))
+    runs += runs % 2 if runs > 1 else 0
     return [slice(run * count // runs, (run + 1) * count // runs) for run in range(runs)]
 
 
