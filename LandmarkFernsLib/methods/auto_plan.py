@@ -56,14 +56,14 @@ class Plan:
         if effort == "high":
             return Plan(
                 steps,
-                tuple(finest * 2 ** (power / 2) for power in range(-4, 4)),
+                tuple(finest * 2 ** (power / 2) for power in range(-4, 5)),
                 patches=2 * patches,
                 trees=12,
                 samples=24_000,
                 depth=16,
                 growth=_growth(cases, 2 * candidates, 256),
                 descriptors=3 * descriptors // 2,
-                views=2,
+                views=4,
             )
         return Plan(
             steps,
