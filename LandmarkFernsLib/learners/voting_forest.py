@@ -119,12 +119,8 @@ class VotingForest:
         steps = np.clip(np.rint(targets / unit), -127, 127).astype(np.int8)
         trees = [grow_tree(table, steps, rows, depth, growth, random) for rows in samples]
         splits, tests, thresholds, moments = map(np.concatenate, zip(*trees, strict=True))
-        counts, means, squares, usual = (
-            moments[:, 0],
-            moments[:, 1:4],
-            moments[:, 4],
-            (blur / unit) ** 2,
-        )
+        counts, means, squares = moments[:, 0], moments[:, 1:4], moments[:, 4]
+        usual = (blur / unit) ** 2
         # A few samples can agree by chance.
         variances = (squares + 4 * usual) / np.maximum(counts - 1, 1)
         leaves = np.rint([*means.T, 127 * usual / (usual + variances)]).astype(np.int8)
