@@ -1,3 +1,7 @@
+from dataclasses import replace
+
+import numpy as np
+
 import LandmarkFernsLib as lf
 from LandmarkFernsLib.stages import confidence
 
@@ -9,3 +13,12 @@ def test_no_point_is_ok_on_a_scan_that_looks_unfamiliar(profile_model, profiles,
     result = profile_model.predict(image)
     assert set(result.status.values()) == {lf.Status.REVIEW}
     assert any("looks unlike" in note for note in result.notes)
+
+
+def test_a_tolerance_is_in_millimetres_however_the_image_is_calibrated(profile_model, profiles):
+    image = profiles[-1].image
+    tolerance = np.median(list(profile_model.predict(image).radius.values()))
+    in_mm, in_cm = (replace(image, mm_per_unit=unit) for unit in (1.0, 10.0))
+    expected = profile_model.predict(in_mm, tolerance=tolerance).status
+    assert set(expected.values()) == {lf.Status.OK, lf.Status.REVIEW}
+    assert profile_model.predict(in_cm, tolerance=10 * tolerance).status == expected

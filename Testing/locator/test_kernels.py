@@ -11,6 +11,7 @@ from LandmarkFernsLib.features import planes
 from LandmarkFernsLib.features.overview import Overview
 from LandmarkFernsLib.features.patches import Grid, resample, shade
 from LandmarkFernsLib.features.pyramid import WINDOW_LOW, WINDOW_WIDTH, Pyramid
+from LandmarkFernsLib.learners.low_rank import left_out_residuals
 from LandmarkFernsLib.learners.ridge import cross_fitted_ridge
 from LandmarkFernsLib.learners.table_trees import BLOCK, grow_tree
 from LandmarkFernsLib.learners.trees import Growth, TreeGrower
@@ -180,6 +181,18 @@ def test_modes_come_in_order_of_weight_and_ignore_clutter(seed):
     modes, support = find_modes(np.ascontiguousarray(votes, np.float32), np.full(3, 10), 2.0, 2)
     np.testing.assert_allclose(modes[0], centres, atol=0.1)
     assert support[0, 0] / support[0, 1] == pytest.approx(2, abs=0.15)
+
+
+@seeds
+def test_a_left_out_point_follows_the_gaussian_given_the_others(seed):
+    random = np.random.default_rng(seed)
+    modes, departures = random.normal(size=(6, 3, 4)).astype(np.float32), random.normal(size=(6, 3))
+    trust, flat = random.uniform(0.1, 1, 6), modes.reshape(18, 4).astype(float)
+    residuals, precisions = left_out_residuals(modes, 0.5, departures, trust)
+    joint = flat @ flat.T + np.diag(0.25 / np.repeat([1, *trust[1:]], 3))
+    gain = joint[:3, 3:] @ np.linalg.inv(joint[3:, 3:])
+    np.testing.assert_allclose(residuals[0], departures[0] - gain @ departures[1:].ravel())
+    np.testing.assert_allclose(precisions[0], np.linalg.inv(joint[:3, :3] - gain @ joint[3:, :3]))
 
 
 def test_ridge_solves_the_normal_equations_of_each_fold():
