@@ -29,7 +29,9 @@ def error_table(lab, effort):
         figures = errors.mean(), np.median(errors), np.percentile(errors, 90)
         unit, digits = "px" if name == "photos" else "mm", 3 if name == "mouse" else 2
         cells = [f"{figure:.{digits}f} {unit}" for figure in figures]
-        rows.append((f"`{name}`", *cells, f"{target:.{digits}f} ({verdict(figures[0] <= target)})"))
+        excess = figures[0] / target - 1
+        outcome = verdict(excess <= 0) + (f", by {excess:.1%}" if excess > 0 else "")
+        rows.append((f"`{name}`", *cells, f"{target:.{digits}f} ({outcome})"))
         if name == "ceph":
             within, wanted = (errors <= 2).mean(), CEPH_WITHIN_2_MM[effort]
     return f"""\

@@ -34,7 +34,8 @@ def section(lab):
 ## Beside atlas registration
 
 The first two test scans of `brain`, on {hardware()}. elastix runs its default rigid, affine and
-B-spline maps from each of the first five training scans, and takes the median.
+B-spline maps from each of the first five training scans, and takes the median. Two scans settle the
+time, but say little about the error.
 
 {table(("Tool", "Mean error", "Time for a scan"), rows)}
 """
