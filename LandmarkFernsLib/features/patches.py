@@ -77,6 +77,21 @@ def resample(level: Image, grid: Grid, axes: np.ndarray, centres: np.ndarray) ->
 
 
 @kernel
+def _place(
+    to_index: np.ndarray, axes: np.ndarray, centre: np.ndarray, grid: np.ndarray, lines: np.ndarray
+) -> None:
+    """For each image axis, the index's step along the patch's x, y and z, and its first value."""
+    for axis in range(3):
+        a, b, c = to_index[axis, 0], to_index[axis, 1], to_index[axis, 2]
+        first = a * centre[0] + b * centre[1] + c * centre[2] + to_index[axis, 3]
+        for along in range(3):
+            step = a * axes[0, along] + b * axes[1, along] + c * axes[2, along]
+            lines[axis, along] = step
+            first -= step * (grid[along] // 2)
+        lines[axis, 3] = first
+
+
+@kernel
 def _locate(
     line: np.ndarray,
     depth: int,
@@ -113,17 +128,16 @@ def _fetch(
 
 
 @kernel
-def _between(first: int | np.int32, second: int | np.int32, fraction: int) -> np.int32:
-    return np.int32(first + (np.int32(np.int32(second - first) * fraction) >> 8))
+def _along_row(pair: int, u: int) -> np.int32:
+    first, second = pair & 0xFFFF, pair >> 16 & 0xFFFF
+    return np.int32((first << 8) + (second - first) * u)
 
 
 @kernel
-def _bilinear(near: int, far: int, u: int, v: int) -> np.int32:
-    return _between(
-        _between(near & 0xFFFF, near >> 16 & 0xFFFF, u),
-        _between(far & 0xFFFF, far >> 16 & 0xFFFF, u),
-        v,
-    )
+def _bilinear(near: int, far: int, u: int, v: int) -> np.uint32:
+    """In 65,536ths. Rounding on the way would make the result depend on the order of the axes."""
+    first, second = _along_row(near, u), _along_row(far, u)
+    return np.uint32((first << 8) + (second - first) * v)
 
 
 @kernel
@@ -141,35 +155,20 @@ def _resample(
     xs, ys = np.empty(area, np.float32), np.empty(area, np.float32)
     for y in range(grid[1]):
         for x in range(grid[0]):
-            xs[y * grid[0] + x], ys[y * grid[0] + x] = x - grid[0] // 2, y - grid[1] // 2
+            xs[y * grid[0] + x], ys[y * grid[0] + x] = x, y
     places, lines = np.empty(area, np.uint32), np.empty((3, 4), np.float32)
     fractions, pairs = np.empty((3, area), np.int32), np.empty((4, area), np.int32)
     u, v, w = fractions[0], fractions[1], fractions[2]
     near, far, next_near, next_far = pairs[0], pairs[1], pairs[2], pairs[3]
     for patch in range(len(out)):
-        for axis in range(3):
-            a, b, c, shift = (
-                to_index[axis, 0],
-                to_index[axis, 1],
-                to_index[axis, 2],
-                to_index[axis, 3],
-            )
-            for along in range(3):
-                lines[axis, along] = (
-                    a * axes[patch, 0, along]
-                    + b * axes[patch, 1, along]
-                    + c * axes[patch, 2, along]
-                )
-            lines[axis, 3] = (
-                a * centres[patch, 0] + b * centres[patch, 1] + c * centres[patch, 2] + shift
-            )
+        _place(to_index, axes[patch], centres[patch], grid, lines)
         for z in range(grid[2]):
             for n in range(area):
                 places[n] = 0
             for axis in range(3 if size[2] > 1 else 2):
                 _locate(
                     lines[axis],
-                    z - grid[2] // 2,
+                    z,
                     xs,
                     ys,
                     size[axis],
@@ -181,12 +180,13 @@ def _resample(
             target = out[patch, z * area :]
             if size[2] == 1:
                 for n in range(area):
-                    target[n] = _bilinear(near[n], far[n], u[n], v[n])
+                    target[n] = _bilinear(near[n], far[n], u[n], v[n]) >> 16
                 continue
             _fetch(voxels[strides[2] :], places, size[0], next_near, next_far)
             for n in range(area):
                 this = _bilinear(near[n], far[n], u[n], v[n])
-                target[n] = _between(this, _bilinear(next_near[n], next_far[n], u[n], v[n]), w[n])
+                beyond = _bilinear(next_near[n], next_far[n], u[n], v[n])
+                target[n] = (this * np.uint32(256 - w[n]) + beyond * np.uint32(w[n])) >> 24
 
 
 def shade(patches: np.ndarray, grid: Grid, ramps: np.ndarray, curves: np.ndarray) -> None:
