@@ -20,7 +20,7 @@ from .shape_model import ShapeModel, squared_surprise
 # or cropped scans over 0.6.
 _FOREIGN, _UNFAMILIAR = 0.34, 0.6
 _FAINT_POINT = 0.4
-_BORDER = 0.03  # lengths
+_BORDER, _USELESS_RADIUS = 0.03, 0.25  # lengths
 
 
 @dataclass(frozen=True)
@@ -146,7 +146,7 @@ class Confidence:
             doubtful[:] = True
         else:
             radius = self.radii.radius(signs.cues)
-            doubtful |= ~self.radii.known
+            doubtful |= ~self.radii.known | (radius > _USELESS_RADIUS * self.shape.length)
             doubtful |= urgency(radius, self.radii.usual_radius) > self.radii.review_radius
             doubtful |= signs.novelty > self.radii.review_novelty
             doubt *= float(np.sqrt(np.mean(np.minimum(radius / self.radii.usual_radius, 10) ** 2)))

@@ -23,7 +23,7 @@ from .scan import Scan
 # By dimension: pixels to the anatomy's length, which is also how far a test looks.
 RESOLUTION = {2: 10, 3: 6}
 _MOST_STRETCH = 1.45
-MOST_PIXELS = 8_000_000
+_MOST_PIXELS = 8_000_000
 _BANDWIDTH = 0.4  # lengths
 # Votes for each pose, when few are tried and when many are.
 THOROUGH_VOTES, QUICK_VOTES = 3200, 1200
@@ -32,7 +32,9 @@ _POSES_IN_A_BATCH = 24
 
 
 def overview_of(scan: Scan, step: float) -> Overview:
-    """With a rim as wide as any stretched test reaches."""
+    """At this pixel size, unless that is absurdly fine, with a rim that every test stays in."""
+    while Overview.inner_grid(scan.image, step).count > _MOST_PIXELS:
+        step *= 1.26
     rim = int(RESOLUTION[scan.image.dimension] * _MOST_STRETCH + 1)
     return scan.derived(("overview", step), lambda: Overview.of(scan.pyramid, step, rim))
 

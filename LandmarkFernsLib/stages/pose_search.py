@@ -11,11 +11,10 @@ import numpy as np
 from ..core.checks import require, require_array, require_length
 from ..core.geometry import transform_points
 from ..core.similarity import even_rotations, scale_of
-from ..features.overview import Overview
 from .alignment import MIRROR, fit_robustly
 from .base import Estimate
 from .evidence import MOST_EVIDENCE, scan_evidence, with_global_evidence
-from .global_voter import MOST_PIXELS, QUICK_VOTES, THOROUGH_VOTES, GlobalVoter, overview_of
+from .global_voter import QUICK_VOTES, THOROUGH_VOTES, GlobalVoter, overview_of
 from .local_voter import LocalVoter
 from .scan import Scan
 from .shape_model import ShapeModel
@@ -136,11 +135,8 @@ class PoseSearch:
     def _supposed_poses(
         self, scan: Scan, sweep: _Sweep, fold: int | None
     ) -> tuple[np.ndarray, np.ndarray]:
-        step = self.global_voter.step * sweep.scale
-        while Overview.inner_grid(scan.image, step).count > MOST_PIXELS:
-            step *= 1.26
-        overview = overview_of(scan, step)
-        frames = sweep.frames * (step / self.global_voter.step)
+        overview = overview_of(scan, self.global_voter.step * sweep.scale)
+        frames = sweep.frames * (overview.step / self.global_voter.step)
         votes = THOROUGH_VOTES if len(frames) < 30 else QUICK_VOTES
         centres, overall = self.global_voter.centres(overview, frames, votes, fold, scan.threads)
         poses = np.zeros((len(frames), 4, 4))

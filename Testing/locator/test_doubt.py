@@ -4,6 +4,7 @@ import numpy as np
 
 import LandmarkFernsLib as lf
 from LandmarkFernsLib.stages import confidence
+from Testing.locator.helpers import only
 
 
 def test_no_point_is_ok_on_a_scan_that_looks_unfamiliar(profile_model, profiles, monkeypatch):
@@ -22,3 +23,13 @@ def test_a_tolerance_is_in_millimetres_however_the_image_is_calibrated(profile_m
     expected = profile_model.predict(in_mm, tolerance=tolerance).status
     assert set(expected.values()) == {lf.Status.OK, lf.Status.REVIEW}
     assert profile_model.predict(in_cm, tolerance=10 * tolerance).status == expected
+
+
+def test_a_huge_radius_is_not_ok_even_if_training_made_it_look_usual(profiles):
+    cases = only(profiles[:4], profiles[0].landmarks.labels[:5])
+    blank = [
+        replace(case, image=replace(case.image, voxels=np.full((192, 192), 7 + number)))
+        for number, case in enumerate(cases[:3])
+    ]
+    found = lf.train([*blank, cases[3]]).predict(profiles[-1].image)
+    assert [point.radius for point in found if point.status == "ok" and point.radius > 30] == []

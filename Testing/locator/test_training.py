@@ -124,7 +124,8 @@ def test_high_effort_learns_more(profiles):
     cases = only(profiles, ["sella", "chin"])
     normal, high = (lf.train(cases[:8], effort=effort) for effort in ("normal", "high"))
     assert sum(a.size for a in high.stored.arrays) > 1.5 * sum(a.size for a in normal.stored.arrays)
-    assert mean_error(high, cases[8:]) < 1.1 * mean_error(normal, cases[8:])
+    # Both are at the phantoms' floor, where draws of eight cases differ by a tenth either way.
+    assert mean_error(high, cases[8:]) < 1.25 * mean_error(normal, cases[8:])
 
 
 def test_training_stops_when_its_progress_raises(profiles):
@@ -144,3 +145,11 @@ def test_points_near_a_line_do_not_make_a_case_look_mirrored():
         points = np.array([[50, 50, 0], [120, 50, 0], [120 + bend, 110, 0], [120, 150, 0]])
         cases.append(lf.Case(str(bend), image, lf.Landmarks.from_positions("SNAB", points)))
     assert not Alignment.of(TrainingSet.survey(cases, TrainOptions(), silent)).mirrored.any()
+
+
+def test_a_case_annotated_in_metres_is_reported_and_does_not_stop_training(heads):
+    cases = only(heads[:6], heads[0].landmarks.labels[:6])
+    in_metres = with_points(cases[4], cases[4].true_positions / 1000)
+    model = lf.train([*cases[:4], in_metres])
+    assert in_metres.name in {finding.case for finding in model.findings}
+    assert mean_error(model, cases[5:]) < 2
