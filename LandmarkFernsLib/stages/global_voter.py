@@ -68,13 +68,14 @@ class GlobalVoter:
         votes: int,
         fold: int | None,
         threads: int | None,
+        count: int = 1,
     ) -> tuple[np.ndarray, np.ndarray]:
-        """For each 3 x 3 frame, the best centre, and its vote density over the usual one."""
+        """For each 3 x 3 frame, its best centres in turn, and their densities over the usual."""
         trees = trees_for(fold, len(self.forest.sizes))[: max(votes // _FEWEST_VOTERS, 2)]
         # More to look at takes more voters, so that the anatomy keeps its share of them.
         clutter = np.clip(overview.salience[-1] / self.usual_salience, 1, 6)
-        count = int(clutter * votes / len(trees))
-        voters = overview.voters((np.arange(count) + 0.5) / count)
+        voter_count = int(clutter * votes / len(trees))
+        voters = overview.voters((np.arange(voter_count) + 0.5) / voter_count)
         places, pixels = overview.grid.flat(voters), np.ascontiguousarray(voters.T, np.float32)
         resolution = RESOLUTION[self.dimension]
         searched = np.array(overview.inner.half) + np.array(
@@ -86,9 +87,9 @@ class GlobalVoter:
             offsets = overview.offsets(self.tests, turns)
             chosen = np.tile(trees, (len(turns), 1))
             cast = self.forest.vote(overview.planes, offsets, places, pixels, chosen, turns)
-            return find_modes(cast, searched, _BANDWIDTH * resolution)
+            return find_modes(cast, searched, _BANDWIDTH * resolution, count)
 
         found = list(ordered_map(search, range(0, len(frames), _POSES_IN_A_BATCH), threads))
         modes, densities = (np.concatenate(part) for part in zip(*found, strict=True))
-        centres = overview.centre + modes[:, 0] * overview.step
-        return centres, densities[:, 0] * clutter / self.usual_density
+        centres = overview.centre + modes.reshape(-1, 3) * overview.step
+        return centres, densities.ravel() * clutter / self.usual_density

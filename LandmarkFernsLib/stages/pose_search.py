@@ -37,6 +37,7 @@ class _Sweep:
     scale: float
     frames: np.ndarray
     margin: float = 1.0
+    centres: int = 1
 
 
 @dataclass(frozen=True)
@@ -110,6 +111,8 @@ class PoseSearch:
             yield [_Sweep(scale, sized, _UNUSUAL_MARGIN) for scale in scales]
         else:
             yield from ([_Sweep(scale, sized, _UNUSUAL_MARGIN)] for scale in scales)
+        # Strong foreign edges, such as a border's, can outvote the anatomy in its usual pose.
+        yield [_Sweep(scales[0], self.usual_frames, _UNUSUAL_MARGIN, centres=_KEPT_POSES)]
 
     def _best_poses(
         self, scan: Scan, sweeps: Sequence[_Sweep], fold: int | None
@@ -138,7 +141,10 @@ class PoseSearch:
         overview = overview_of(scan, self.global_voter.step * sweep.scale)
         frames = sweep.frames * (overview.step / self.global_voter.step)
         votes = THOROUGH_VOTES if len(frames) < 30 else QUICK_VOTES
-        centres, overall = self.global_voter.centres(overview, frames, votes, fold, scan.threads)
+        centres, overall = self.global_voter.centres(
+            overview, frames, votes, fold, scan.threads, sweep.centres
+        )
+        frames = np.repeat(frames, sweep.centres, axis=0)
         poses = np.zeros((len(frames), 4, 4))
         poses[:, :3, :3], poses[:, :3, 3], poses[:, 3, 3] = frames, centres, 1
         best = np.argsort(-overall, kind="stable")
