@@ -1,7 +1,7 @@
 """Stored models must open, whole, in every later release.
 
-`frozen/` holds format 1: models trained on phantoms, a phantom that they had not seen, and the points
-that they found on it. Never regenerate these files; a new format adds a folder and a migration.
+`frozen/1` holds models of phantoms, phantoms that they had not seen, and the points found on those.
+Never regenerate these files; a new format adds a folder and a migration.
 """
 
 import json
