@@ -59,7 +59,7 @@ def predict_each(
     if options.scheduler:
         answers = cluster_map(work, scans, options.scheduler, _lost)
     else:
-        answers = ordered_map(work, scans, 1 if alone else options.threads)
+        answers = ordered_map(work, scans, options.threads)
     return tracked(answers, "Predicting", len(scans), progress)
 
 

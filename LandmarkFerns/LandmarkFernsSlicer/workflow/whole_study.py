@@ -1,6 +1,5 @@
 """Work on all of a study at once: training, predicting, exporting, and adding to it."""
 
-import os
 import re
 from pathlib import Path
 
@@ -8,6 +7,7 @@ from slicer.i18n import tr as _
 
 from LandmarkFernsLib.core.errors import InputError
 from LandmarkFernsLib.core.landmarks import UNRECOGNISED, Landmarks
+from LandmarkFernsLib.core.parallel import thread_count
 from LandmarkFernsLib.core.settings import TrainOptions
 from LandmarkFernsLib.model import Model
 from LandmarkFernsLib.study.discovery import numbered_apart
@@ -25,7 +25,7 @@ from .context import Context
 from .studying import Studying
 
 # Few enough that a click on Next never waits long behind them.
-_SCANS_AT_A_TIME = max(2, os.cpu_count() or 1)
+_SCANS_AT_A_TIME = max(2, thread_count(None))
 # Recording and redrawing a large study takes longer than those scans do.
 _RECORD_MS = 500
 
